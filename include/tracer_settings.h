@@ -1,0 +1,15 @@
+/* The environment variables through which `vramtrace run`, or a user, configures the tracer. */
+#ifndef VRAMTRACE_TRACER_SETTINGS_H
+#define VRAMTRACE_TRACER_SETTINGS_H
+
+#define TRACER_LIBRARY "libvramtrace.so"
+
+#define TRACER_ENV_OUTPUT "VRAMTRACE_OUTPUT"
+#define TRACER_ENV_CAPACITY "VRAMTRACE_CAPACITY"
+#define TRACER_ENV_MAX_SIZE "VRAMTRACE_MAX_SIZE"
+#define TRACER_ENV_LAUNCH "VRAMTRACE_LAUNCH"
+
+#define TRACER_DEFAULT_OUTPUT "vramtrace-out"
+#define TRACER_SMALLEST_MAX_SIZE (1 << 20)
+
+#endif
