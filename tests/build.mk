@@ -1,0 +1,73 @@
+# Tests, benchmarks and linters. scripts/test installs what they need; see docs/development.md.
+
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/vramtrace/tools/bin
+PYTEST = VRAMTRACE_BUILD=$(BUILD) $(TOOLS)/python -m pytest
+
+# A unit test under tests/unit/interpose/ or tests/unit/simulator/ is linked against that part, and
+# any other against the analyzer. The parts stay apart because two of them define CUDA's symbols.
+UNIT_SOURCES := $(filter %_test.c,$(call sources,tests/unit))
+UNIT_HELPERS := $(filter-out %_test.c,$(call sources,tests/unit))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_PARTS := $(wildcard analyzer interpose simulator)
+unit_part = $(or $(filter interpose simulator,$(word 3,$(subst /, ,$(1)))),analyzer)
+unit_archives = $(patsubst %,$(BUILD)/sanitized/%.a,helpers $(filter $(UNIT_PARTS),$(1)))
+
+$(foreach part,$(UNIT_PARTS),\
+    $(eval $(BUILD)/sanitized/$(part).a: $(call sanitized,$(call sources,$(part)))))
+$(BUILD)/sanitized/helpers.a: $(call sanitized,$(UNIT_HELPERS))
+$(foreach test,$(UNIT_SOURCES),\
+    $(eval $(test:%.c=$(BUILD)/%): $(call sanitized,$(test)) \
+        $(call unit_archives,$(call unit_part,$(test)))))
+
+$(BUILD)/sanitized/%.a:
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/tests/unit/%.o $(BUILD)/sanitized/tests/unit/%.o: \
+    PART_FLAGS = -I$(call unit_part,$<) -Itests/unit -I.
+
+$(UNIT_TESTS):
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $(LDFLAGS) $^ -o $@ -lcmocka $(ANALYZER_LIBS) -lzstd -lm -ldl -pthread
+
+# tests/programs/NAME.c becomes $(BUILD)/tests/programs/NAME, and libNAME.c a shared library. They
+# have no run path, so the same binary meets the simulator or a real driver.
+PROGRAM_SOURCES := $(if $(wildcard tests/programs),$(call sources,tests/programs))
+PLUGIN_SOURCES := $(foreach file,$(PROGRAM_SOURCES),$(if $(filter lib%,$(notdir $(file))),$(file)))
+TEST_PLUGINS := $(PLUGIN_SOURCES:%.c=$(BUILD)/%.so)
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(PLUGIN_SOURCES),$(PROGRAM_SOURCES)))
+CUDA_LIBRARIES := $(filter %/libcudart.so.13 %/libcuda.so.1 %/libnvidia-ml.so.1,$(PRODUCTS))
+LINK_CUDA = -Wl,--as-needed $(CUDA_LIBRARIES) -ldl -pthread
+
+# Unoptimised, so that every call keeps its frame and its line.
+$(BUILD)/obj/tests/programs/%.o: PART_FLAGS = -fPIC -Itests/programs
+$(BUILD)/obj/tests/programs/%.o: override CFLAGS = -O0 -g
+
+$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $< -o $@ $(PROGRAM_LIBS) $(LINK_CUDA)
+
+$(TEST_PLUGINS): $(BUILD)/%.so: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $< -o $@ $(PROGRAM_LIBS) $(LINK_CUDA)
+
+.PHONY: test test-unit test-programs test-gpu bench lint
+
+test-programs: all $(TEST_PROGRAMS) $(TEST_PLUGINS)
+
+test-unit: $(UNIT_TESTS)
+	@failed=0; for test in $^; do echo "$$test"; $$test || failed=1; done; exit $$failed
+
+test: test-unit test-programs
+	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=loadfile $(PYTEST_FLAGS)
+
+test-gpu: test-programs
+	$(PYTEST) --real-gpu $(PYTEST_FLAGS)
+
+bench: test-programs
+	@set -e; for script in $(sort $(wildcard bench/*.py)); do \
+	    echo "$$script"; VRAMTRACE_BUILD=$(BUILD) PYTHONPATH=tests $(TOOLS)/python $$script; done
+
+lint:
+	scripts/lint
