@@ -4,8 +4,8 @@
 
 static void sizes_read_as_people_type_them(void **state)
 {
-    static const char *const spellings[] = {"16GiB", "16 GiB", "16G",    "16gb",
-                                            "16384M", "16.0g", "17179869184"};
+    static const char *const spellings[] = {"16GiB",  "16 GiB", "16G",        "16gb",
+                                            "16384M", "16.0g",  "17179869184"};
     (void)state;
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
         uint64_t bytes = 0;
