@@ -52,9 +52,11 @@ $(TEST_PLUGINS): $(BUILD)/%.so: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $< -o $@ $(PROGRAM_LIBS) $(LINK_CUDA)
 
-.PHONY: test test-unit test-programs test-gpu bench lint
+.PHONY: test test-unit test-programs unit-programs test-gpu bench lint
 
 test-programs: all $(TEST_PROGRAMS) $(TEST_PLUGINS)
+
+unit-programs: $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@failed=0; for test in $^; do echo "$$test"; $$test || failed=1; done; exit $$failed
