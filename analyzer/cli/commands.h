@@ -1,0 +1,16 @@
+/* Each command has a file of its own, a line here and a row in main.c. */
+#ifndef VRAMTRACE_CLI_COMMANDS_H
+#define VRAMTRACE_CLI_COMMANDS_H
+
+struct command {
+    const char *name;
+    const char *summary;  /* One line, for the list of commands. */
+    const char *operands; /* What follows the options in the usage line. */
+    const char *details;  /* More for --help, or NULL. */
+    const char *example;
+    int (*run)(int argc, char **argv); /* argv[0] is the name. Returns the exit status. */
+};
+
+extern const struct command report_command;
+
+#endif

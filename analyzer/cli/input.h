@@ -1,0 +1,25 @@
+/* What every analysis command shares: its INPUT, and the options that choose from it. */
+#ifndef VRAMTRACE_CLI_INPUT_H
+#define VRAMTRACE_CLI_INPUT_H
+
+#include "cli/options.h"
+#include "read/trace.h"
+
+struct input {
+    const char *path;
+    bool json;
+    int64_t device, rank;         /* UNKNOWN means all. */
+    word_list own;                /* The patterns of --own. */
+    ARRAY(struct trace *) traces; /* At least one: those of the chosen rank, in order of rank. */
+};
+
+/* Parses the shared options and the command's own `options`, which may be NULL, and expects one
+ * operand. Exits on bad usage. */
+void input_parse(struct input *input, const struct command *command,
+                 const struct option_spec *options, int argc, char **argv);
+
+/* Opens `path`. One unreadable file of several gets a warning, and the rest are still read. */
+bool input_open(struct input *input, struct error *error);
+void input_close(struct input *input);
+
+#endif

@@ -1,0 +1,136 @@
+#include "read/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "read/vrt_reader.h"
+#include "util/progress.h"
+
+static const struct input_format *const formats[] = {
+    &vrt_format,
+};
+
+/* Returns a seekable copy of a pipe, or -1. */
+static int spool(int source)
+{
+    char buffer[1 << 16];
+    int copy = memfd_create("vramtrace-input", MFD_CLOEXEC);
+
+    while (copy >= 0) {
+        ssize_t length = read(source, buffer, sizeof buffer);
+
+        if (length == 0 && lseek(copy, 0, SEEK_SET) == 0)
+            return copy;
+        if (length <= 0 || write(copy, buffer, (size_t)length) != length)
+            break;
+    }
+    if (copy >= 0)
+        close(copy);
+    return -1;
+}
+
+static int open_seekable(const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return spool(STDIN_FILENO);
+
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || lseek(descriptor, 0, SEEK_CUR) == 0)
+        return descriptor;
+
+    int copy = spool(descriptor);
+    close(descriptor);
+    return copy;
+}
+
+static bool refuse(const char *path, const uint8_t *head, size_t length, struct error *error)
+{
+    const char *problem = "is not a trace or a PyTorch memory snapshot";
+
+    if (length == 0)
+        problem = "is empty";
+    else if (length >= 4 && memcmp(head, "PK\3\4", 4) == 0)
+        problem = "is a zip archive, such as a model checkpoint from torch.save, and not a trace";
+    else if (length >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
+        problem = "is a safetensors model checkpoint, and not a trace";
+    return error_set(error, "%s %s: record one with `vramtrace run -o DIR -- COMMAND`", path,
+                     problem);
+}
+
+static bool open_by_content(struct trace *trace, struct error *error)
+{
+    uint8_t head[INPUT_HEAD_BYTES];
+    ssize_t length = trace->descriptor < 0 ? -1 : pread(trace->descriptor, head, sizeof head, 0);
+
+    if (length < 0)
+        return error_set(error, "cannot read %s: %s; check the path and its permissions",
+                         trace->path, strerror(errno));
+    for (size_t i = 0; length > 0 && i < COUNT_OF(formats); i++) {
+        if (formats[i]->recognises(head, (size_t)length)) {
+            trace->format = formats[i];
+            return trace->format->open(trace, error);
+        }
+    }
+    return refuse(trace->path, head, (size_t)length, error);
+}
+
+struct trace *trace_open(const char *path, struct error *error)
+{
+    struct trace *trace = memory_zeroed(1, sizeof *trace);
+
+    trace->path = string_format("%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    tables_init(&trace->tables);
+    trace->descriptor = open_seekable(path);
+    if (open_by_content(trace, error))
+        return trace;
+    trace_close(trace);
+    return NULL;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    if (trace->format)
+        trace->format->close(trace);
+    if (trace->descriptor >= 0)
+        close(trace->descriptor);
+    array_for_each (text, &trace->warnings)
+        free(*text);
+    array_free(&trace->warnings);
+    tables_free(&trace->tables);
+    free(trace->path);
+    free(trace);
+}
+
+bool trace_read(struct trace *trace, struct event_batch *batch)
+{
+    if (trace->format->read(trace, batch))
+        return true;
+    progress_clear();
+    return false;
+}
+
+void trace_rewind(struct trace *trace)
+{
+    trace->format->rewind(trace);
+}
+
+void trace_warn(struct trace *trace, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    array_for_each (earlier, &trace->warnings) {
+        if (strcmp(*earlier, text) == 0)
+            return;
+    }
+    array_push(&trace->warnings, string_copy(text, sizeof text));
+}

@@ -1,0 +1,184 @@
+#include "read/vrt_decode.h"
+
+#include "trace_encoding.h"
+
+/* What each field of an event may hold, so that nothing downstream has to check. */
+enum field { ANY, STRING, STACK, THREAD, DEVICE, POOL, SIZE, FIELD_TYPES };
+
+struct event_shape {
+    bool known;
+    uint8_t fields[VRT_MAX_FIELDS];
+};
+
+/* A failed request may have any size at all, so those fields are ANY. */
+static const struct event_shape shapes[UINT8_MAX + 1] = {
+    [VRT_BLOCK_ALLOC] = {true, {ANY, POOL, STACK, SIZE, SIZE}},
+    [VRT_BLOCK_FREE] = {true, {ANY, POOL, STACK}},
+    [VRT_BLOCK_FREE_REQUESTED] = {true, {ANY, POOL, STACK}},
+    [VRT_BLOCK_FREE_COMPLETED] = {true, {ANY, POOL, STACK}},
+    [VRT_SEGMENT_ADD] = {true, {ANY, POOL, STACK, SIZE, ANY, ANY, ANY, SIZE}},
+    [VRT_SEGMENT_REMOVE] = {true, {ANY, POOL, STACK, SIZE}},
+    [VRT_POOL_TOTALS] = {true, {POOL, SIZE, SIZE}},
+    [VRT_POOL_OOM] = {true, {POOL, STACK}},
+    [VRT_POOL_SETTING] = {true, {POOL, STRING, STRING}},
+    [VRT_POOL_EMPTY_CACHE] = {true, {POOL, STACK}},
+    [VRT_PRIVATE_POOL_RELEASE] = {true, {POOL}},
+    [VRT_DRIVER_ALLOC] = {true, {ANY, DEVICE, STACK, ANY, SIZE, ANY, POOL}},
+    [VRT_DRIVER_FREE] = {true, {ANY, DEVICE, STACK}},
+    [VRT_DRIVER_FAILURE] = {true, {DEVICE, STACK, ANY, ANY, ANY, POOL}},
+    [VRT_SAMPLE] = {true, {DEVICE, SIZE, SIZE}},
+    [VRT_NEIGHBOUR] = {true, {DEVICE}},
+    [VRT_LAUNCHES] = {true, {SIZE}},
+    [VRT_READBACK] = {true, {DEVICE, STACK, SIZE}},
+    [VRT_SWITCH_THREAD] = {true, {THREAD}},
+    [VRT_STEP] = {true, {STACK}},
+    [VRT_RANGE_BEGIN] = {true, {ANY, STRING}},
+    [VRT_RANGE_END] = {true, {ANY, STRING}},
+    [VRT_NOTE] = {true, {STRING}},
+    [VRT_END] = {true, {ANY}},
+    [VRT_GAP] = {true, {ANY, SIZE, SIZE}},
+    [VRT_COUNTERS] = {true, {DEVICE, POOL, SIZE, SIZE, SIZE, SIZE}},
+};
+
+static inline bool take_varint(struct byte_span *span, uint64_t *value)
+{
+    uint64_t result = 0;
+
+    for (unsigned shift = 0; span->next < span->end && shift < 64; shift += 7) {
+        uint8_t byte = *span->next++;
+
+        result |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            *value = result;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool vrt_take_varint(struct byte_span *span, uint64_t *value)
+{
+    return take_varint(span, value);
+}
+
+/* Takes a length and that many bytes. */
+static inline bool take_span(struct byte_span *span, struct byte_span *taken)
+{
+    uint64_t length;
+
+    if (!take_varint(span, &length) || length > (uint64_t)(span->end - span->next))
+        return false;
+    *taken = (struct byte_span){span->next, span->next + length};
+    span->next = taken->end;
+    return true;
+}
+
+static inline bool take_fields(struct byte_span payload, const uint8_t *types,
+                               const uint64_t *largest, struct vrt_record *record)
+{
+    memset(record->fields, 0, sizeof record->fields);
+    for (int i = 0; i < VRT_MAX_FIELDS && payload.next < payload.end; i++) {
+        uint64_t value;
+
+        if (!take_varint(&payload, &value) || value > largest[types[i]])
+            return false;
+        record->fields[i] = value;
+    }
+    return true;
+}
+
+static bool within_limits(const struct tables *tables)
+{
+    size_t total = tables->strings.count + tables->properties.count + tables->modules.count +
+                   tables->frames.count + tables->stacks.count + tables->symbols.count +
+                   tables->threads.count;
+
+    return total <= MOST_DEFINITIONS && tables->devices.count <= MOST_DEVICES + 1 &&
+           tables->pools.count <= MOST_POOLS + 1;
+}
+
+bool vrt_decode_definitions(struct byte_span body, struct tables *tables)
+{
+    static const uint8_t untyped[VRT_MAX_FIELDS] = {ANY};
+    static const uint64_t largest[FIELD_TYPES] = {[ANY] = UINT64_MAX};
+
+    while (body.next < body.end) {
+        struct vrt_record record = {.kind = *body.next++};
+        struct byte_span payload;
+
+        if (!take_span(&body, &payload))
+            return false;
+        if (record.kind == VRT_STRING) {
+            size_t length = (size_t)(payload.end - payload.next);
+
+            if (length > VRT_MAX_STRING_BYTES)
+                return false;
+            tables_add_string(tables, (const char *)payload.next, length);
+        } else if (record.kind >= VRT_PROPERTY && record.kind <= VRT_POOL) {
+            if (!take_fields(payload, untyped, largest, &record) || !tables_define(tables, &record))
+                return false;
+        }
+        if (!within_limits(tables))
+            return false;
+    }
+    return true;
+}
+
+bool event_decoder_begin(struct event_decoder *decoder, struct byte_span body)
+{
+    *decoder = (struct event_decoder){0};
+    if (!take_varint(&body, &decoder->time) || !take_span(&body, &decoder->records))
+        return false;
+    decoder->times = body;
+    return true;
+}
+
+/* Leaves the kind 0 for a record that this version does not know. */
+static inline bool take_event(struct event_decoder *decoder, const uint64_t *largest,
+                              struct vrt_record *event)
+{
+    uint8_t kind = *decoder->records.next++;
+    struct byte_span payload;
+    uint64_t difference;
+
+    if (!take_span(&decoder->records, &payload) || !take_varint(&decoder->times, &difference))
+        return false;
+    decoder->time += vrt_unzigzag(difference);
+    event->kind = shapes[kind].known ? kind : 0;
+    if (!event->kind)
+        return true;
+    if (decoder->time > LATEST_TIME || !take_fields(payload, shapes[kind].fields, largest, event))
+        return false;
+    if (vrt_is_block_kind(kind))
+        event->fields[0] = decoder->address += vrt_unzigzag(event->fields[0]);
+    else if (kind == VRT_SWITCH_THREAD)
+        decoder->thread = (uint32_t)event->switch_thread.thread;
+    event->time = decoder->time;
+    event->thread = decoder->thread;
+    return true;
+}
+
+size_t event_decoder_read(struct event_decoder *decoder, const struct tables *tables,
+                          struct vrt_record *events, size_t capacity)
+{
+    const uint64_t largest[FIELD_TYPES] = {
+        [ANY] = UINT64_MAX,
+        [STRING] = tables->strings.count - 1,
+        [STACK] = tables->stacks.count - 1,
+        [THREAD] = tables->threads.count - 1,
+        [DEVICE] = tables->devices.count - 1,
+        [POOL] = tables->pools.count - 1,
+        [SIZE] = LARGEST_SIZE,
+    };
+    struct event_decoder local = *decoder; /* A copy can stay in registers. */
+    size_t count = 0;
+
+    while (!local.failed && count < capacity && local.records.next < local.records.end) {
+        if (!take_event(&local, largest, &events[count]))
+            local.failed = true;
+        else if (events[count].kind && events[count].kind != VRT_SWITCH_THREAD)
+            count++;
+    }
+    *decoder = local;
+    return count;
+}

@@ -1,0 +1,35 @@
+/* Turns the bytes of an unpacked chunk into records, and refuses any that make no sense. */
+#ifndef VRAMTRACE_READ_VRT_DECODE_H
+#define VRAMTRACE_READ_VRT_DECODE_H
+
+#include "read/tables.h"
+
+/* No card comes near this, and sums of millions of such sizes still fit an int64_t. */
+#define LARGEST_SIZE ((uint64_t)1 << 44)
+#define LATEST_TIME ((uint64_t)1 << 60)
+#define MOST_DEVICES 1024
+#define MOST_POOLS 65536
+#define MOST_DEFINITIONS 50000000
+
+struct byte_span {
+    const uint8_t *next, *end;
+};
+
+struct event_decoder {
+    struct byte_span records, times;
+    uint64_t time, address;
+    uint32_t thread;
+    bool failed;
+};
+
+bool vrt_take_varint(struct byte_span *span, uint64_t *value);
+
+/* `body` is what follows the chunk's kind, and a checkpoint's time. */
+bool vrt_decode_definitions(struct byte_span body, struct tables *tables);
+bool event_decoder_begin(struct event_decoder *decoder, struct byte_span body);
+
+/* Returns how many events it wrote: 0 at the chunk's end, or once `failed` is set. */
+size_t event_decoder_read(struct event_decoder *decoder, const struct tables *tables,
+                          struct vrt_record *events, size_t capacity);
+
+#endif

@@ -1,0 +1,12 @@
+/* Reads vramtrace's own format, which docs/trace-format.md describes. */
+#ifndef VRAMTRACE_READ_VRT_READER_H
+#define VRAMTRACE_READ_VRT_READER_H
+
+#include "read/trace.h"
+
+extern const struct input_format vrt_format;
+
+/* Where the last whole chunk ends, which is where more can be appended. */
+uint64_t vrt_whole_length(const struct trace *trace);
+
+#endif

@@ -1,0 +1,137 @@
+#include "render/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "util/figure.h"
+#include "util/text.h"
+
+static void write_string(FILE *out, const char *text)
+{
+    fputc('"', out);
+    while (*text) {
+        const char *start = text;
+        uint32_t character = text_next_character(&text);
+
+        if (character == '"' || character == '\\')
+            fprintf(out, "\\%c", (char)character);
+        else if (character == REPLACEMENT_CHARACTER || text_is_control(character))
+            fprintf(out, "\\u%04" PRIx32, character);
+        else
+            fwrite(start, 1, (size_t)(text - start), out);
+    }
+    fputc('"', out);
+}
+
+static void begin_item(struct json *json, const char *key)
+{
+    fprintf(json->out, "%s\n%*s", json->has_items ? "," : "", 2 * json->depth, "");
+    if (key) {
+        write_string(json->out, key);
+        fputs(": ", json->out);
+    }
+    json->has_items = true;
+}
+
+static void open_container(struct json *json, const char *key, char bracket)
+{
+    begin_item(json, key);
+    fputc(bracket, json->out);
+    json->depth++;
+    json->has_items = false;
+}
+
+static void close_container(struct json *json, char bracket)
+{
+    json->depth--;
+    if (json->has_items)
+        fprintf(json->out, "\n%*s", 2 * json->depth, "");
+    fputc(bracket, json->out);
+    json->has_items = true;
+}
+
+struct json json_begin(FILE *out)
+{
+    struct json json = {.out = out, .depth = 1};
+
+    fputc('{', out);
+    json_integer(&json, "schema", JSON_SCHEMA);
+    return json;
+}
+
+void json_end(struct json *json)
+{
+    close_container(json, '}');
+    fputc('\n', json->out);
+}
+
+void json_begin_object(struct json *json, const char *key)
+{
+    open_container(json, key, '{');
+}
+
+void json_end_object(struct json *json)
+{
+    close_container(json, '}');
+}
+
+void json_begin_array(struct json *json, const char *key)
+{
+    open_container(json, key, '[');
+}
+
+void json_end_array(struct json *json)
+{
+    close_container(json, ']');
+}
+
+void json_null(struct json *json, const char *key)
+{
+    begin_item(json, key);
+    fputs("null", json->out);
+}
+
+void json_bool(struct json *json, const char *key, bool value)
+{
+    begin_item(json, key);
+    fputs(value ? "true" : "false", json->out);
+}
+
+void json_integer(struct json *json, const char *key, int64_t value)
+{
+    begin_item(json, key);
+    fprintf(json->out, "%" PRId64, value);
+}
+
+void json_figure(struct json *json, const char *key, int64_t figure)
+{
+    if (is_known(figure))
+        json_integer(json, key, figure);
+    else
+        json_null(json, key);
+}
+
+void json_seconds(struct json *json, const char *key, int64_t microseconds)
+{
+    json_number(json, key, is_known(microseconds) ? (double)microseconds / 1e6 : NAN);
+}
+
+void json_number(struct json *json, const char *key, double value)
+{
+    if (!isfinite(value)) {
+        json_null(json, key);
+        return;
+    }
+    begin_item(json, key);
+    fprintf(json->out, "%.15g", value);
+}
+
+void json_string(struct json *json, const char *key, const char *text)
+{
+    if (!text) {
+        json_null(json, key);
+        return;
+    }
+    begin_item(json, key);
+    write_string(json->out, text);
+}

@@ -1,0 +1,34 @@
+/* Streams indented JSON. `key` is NULL for an item of an array. */
+#ifndef VRAMTRACE_RENDER_JSON_H
+#define VRAMTRACE_RENDER_JSON_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define JSON_SCHEMA 1
+
+struct json {
+    FILE *out;
+    int depth;
+    bool has_items; /* The innermost open object or array has. */
+};
+
+/* The object at the top, with its "schema". */
+struct json json_begin(FILE *out);
+void json_end(struct json *json);
+
+void json_begin_object(struct json *json, const char *key);
+void json_end_object(struct json *json);
+void json_begin_array(struct json *json, const char *key);
+void json_end_array(struct json *json);
+
+void json_null(struct json *json, const char *key);
+void json_bool(struct json *json, const char *key, bool value);
+void json_integer(struct json *json, const char *key, int64_t value);
+void json_figure(struct json *json, const char *key, int64_t figure);        /* UNKNOWN is null. */
+void json_seconds(struct json *json, const char *key, int64_t microseconds); /* Likewise. */
+void json_number(struct json *json, const char *key, double value);          /* NaN is null. */
+void json_string(struct json *json, const char *key, const char *text);      /* NULL is null. */
+
+#endif
