@@ -11,6 +11,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is the name. Returns the exit status. */
 };
 
+extern const struct command run_command;
 extern const struct command report_command;
+extern const struct command doctor_command;
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "read/folder.h"
+#include "symbols/frame_names.h"
 #include "util/figure.h"
 
 void input_parse(struct input *input, const struct command *command,
@@ -90,6 +91,8 @@ bool input_open(struct input *input, struct error *error)
                   input->path, input->rank);
     path_list_free(&paths);
     array_sort(&input->traces, by_rank);
+    array_for_each (trace, &input->traces)
+        frame_names_complete(*trace);
     return input->traces.count > 0;
 }
 

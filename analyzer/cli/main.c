@@ -8,7 +8,9 @@
 #define VERSION "0.1.0"
 
 static const struct command *const commands[] = {
+    &run_command,
     &report_command,
+    &doctor_command,
 };
 
 static void print_help(FILE *out)

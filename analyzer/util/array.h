@@ -45,8 +45,8 @@
 #define array_free(array) (free((array)->items), memset((array), 0, sizeof *(array)))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
-#define array_for_each(item, array)                        \
-    for (__typeof__((array)->items) item = (array)->items; \
+#define array_for_each(item, array)                          \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

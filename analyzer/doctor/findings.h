@@ -1,0 +1,29 @@
+/* What `doctor` finds out about the system and about one program. */
+#ifndef VRAMTRACE_DOCTOR_FINDINGS_H
+#define VRAMTRACE_DOCTOR_FINDINGS_H
+
+#include "util/array.h"
+
+enum health {
+    HEALTH_OK,
+    HEALTH_LIMITED, /* Recording works, with less detail or only on the simulated GPU. */
+    HEALTH_FAILED,  /* Nothing would be recorded. */
+};
+
+struct diagnosis {
+    const char *subject;
+    enum health health;
+    char *text;
+};
+
+typedef ARRAY(struct diagnosis) diagnosis_list;
+
+void diagnose(diagnosis_list *list, const char *subject, enum health health, const char *format,
+              ...) PRINTF_LIKE(4);
+
+void diagnose_system(diagnosis_list *list);
+
+/* `path` is an executable file. Only a Python interpreter is run; any other is just read. */
+void diagnose_program(diagnosis_list *list, const char *path);
+
+#endif

@@ -1,0 +1,26 @@
+#include "launch/installation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/memory.h"
+
+char *installation_find(const char *name, struct error *error)
+{
+    char *command = realpath("/proc/self/exe", NULL);
+
+    if (!command) {
+        error_set(error, "cannot find vramtrace's own file: %s; mount /proc", strerror(errno));
+        return NULL;
+    }
+    *strrchr(command, '/') = '\0';
+
+    char *expected = string_format("%s/../lib/vramtrace/%s", command, name);
+    char *found = realpath(expected, NULL);
+    if (!found)
+        error_set(error, "%s is missing: run `make`, and keep bin/ and lib/ together", expected);
+    free(expected);
+    free(command);
+    return found;
+}

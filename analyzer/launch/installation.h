@@ -1,0 +1,10 @@
+/* The libraries that come with the command, found relative to its own file. */
+#ifndef VRAMTRACE_LAUNCH_INSTALLATION_H
+#define VRAMTRACE_LAUNCH_INSTALLATION_H
+
+#include "util/error.h"
+
+/* The absolute path of lib/vramtrace/NAME, to be freed, or NULL if it is missing. */
+char *installation_find(const char *name, struct error *error);
+
+#endif

@@ -1,0 +1,118 @@
+#include "launch/launch.h"
+
+#include <unistd.h>
+
+#include "launch/child.h"
+#include "launch/output_folder.h"
+#include "launch/processes.h"
+#include "launch/trace_append.h"
+#include "launch/tracer_environment.h"
+#include "symbols/frame_names.h"
+#include "util/progress.h"
+
+#define POLL_MILLISECONDS 50
+
+typedef ARRAY(char *) saved_environment;
+
+struct launch {
+    const struct launch_settings *settings;
+    struct launch_identity identity;
+    char *folder;
+    struct child child;
+};
+
+static saved_environment save_environment(void)
+{
+    saved_environment saved = {0};
+
+    for (char **variable = environ; variable && *variable; variable++)
+        array_push(&saved, *variable);
+    return saved;
+}
+
+/* glibc never frees the string of a variable, so the saved ones are still there. */
+static void restore_environment(saved_environment *saved)
+{
+    clearenv();
+    array_for_each (variable, saved)
+        putenv(*variable);
+    array_free(saved);
+}
+
+/* The folder comes last, so that --force removes nothing for a run that cannot start. */
+static bool prepare(struct launch *launch, const char *program, struct error *error)
+{
+    const struct launch_settings *settings = launch->settings;
+    char *path = program_find(program, error);
+
+    if (!path)
+        return false;
+    free(path);
+    if (settings->gpu)
+        return error_set(error, "this build has no simulated GPU: leave out --simulate");
+    if (!settings->output)
+        return true;
+    if (!tracer_environment_preload(error))
+        return false;
+    launch->folder =
+        output_folder_prepare(settings->output, &launch->identity, settings->force, error);
+    if (launch->folder)
+        tracer_environment_configure(settings, launch->folder, launch->identity.id);
+    return launch->folder != NULL;
+}
+
+static void add_names(struct trace *trace, void *context)
+{
+    (void)context;
+    frame_names_complete(trace);
+}
+
+static void finish_trace(const struct launch *launch, const char *path,
+                         struct launch_result *result)
+{
+    struct error error;
+    struct trace *trace = trace_open(path, &error);
+    bool is_ours = trace && launch_identity_owns(&launch->identity, &trace->tables);
+    bool is_running = is_ours && process_is_running(tables_number(&trace->tables, "pid"));
+
+    trace_close(trace);
+    if (!is_ours)
+        return;
+    array_push(&result->traces, string_format("%s", path));
+    /* Its process still gives out ids, so this trace gets its names when it is read. */
+    if (is_running)
+        result->still_running++;
+    else if (!trace_append(path, add_names, NULL, &error))
+        warning("%s", error.message);
+}
+
+static void finish_traces(const struct launch *launch, struct launch_result *result)
+{
+    path_list paths = output_folder_list(launch->folder);
+
+    for (size_t i = 0; i < paths.count; i++) {
+        progress_show("naming native frames", i, paths.count);
+        finish_trace(launch, paths.items[i], result);
+    }
+    progress_clear();
+    path_list_free(&paths);
+}
+
+bool launch_run(const struct launch_settings *settings, char *const *command,
+                struct launch_result *result, struct error *error)
+{
+    struct launch launch = {.settings = settings, .identity = launch_identity_find()};
+    saved_environment saved = save_environment();
+    bool started = prepare(&launch, command[0], error) &&
+                   child_start(&launch.child, command, settings->program_output, error);
+
+    restore_environment(&saved);
+    while (started && !child_wait(&launch.child, POLL_MILLISECONDS))
+        continue;
+    *result = (struct launch_result){.wait_status = launch.child.wait_status,
+                                     .interruption = launch.child.interruption};
+    if (started && launch.folder)
+        finish_traces(&launch, result);
+    free(launch.folder);
+    return started;
+}

@@ -1,0 +1,29 @@
+/* One run of the user's program under the tracer, from the checks to the finished traces. */
+#ifndef VRAMTRACE_LAUNCH_LAUNCH_H
+#define VRAMTRACE_LAUNCH_LAUNCH_H
+
+#include <stdint.h>
+
+#include "read/folder.h"
+
+/* A figure that the user left out is UNKNOWN. */
+struct launch_settings {
+    const char *output; /* NULL records nothing. */
+    const char *gpu;    /* The profile to simulate, or NULL for the real GPU. */
+    int64_t gpu_count, capacity, max_size;
+    bool force;
+    int program_output; /* A descriptor, or -1 to share this process's streams. */
+};
+
+struct launch_result {
+    int wait_status;
+    int interruption;     /* The signal that asked this process to end, or 0. */
+    path_list traces;     /* Of the program and its children, not of other ranks. */
+    size_t still_running; /* How many of those are still being written. */
+};
+
+/* False if the program was never started. */
+bool launch_run(const struct launch_settings *settings, char *const *command,
+                struct launch_result *result, struct error *error);
+
+#endif

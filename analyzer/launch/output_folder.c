@@ -1,0 +1,104 @@
+#include "launch/output_folder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "read/trace.h"
+
+/* How long another rank's new trace may be without the definitions that name its launch. */
+#define NEWBORN_SECONDS 60
+
+static bool make_folders(const char *folder)
+{
+    char *path = string_format("%s/", folder);
+    bool made = true;
+
+    for (char *slash = path; made && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        made = mkdir(path, 0777) == 0 || errno == EEXIST || access(path, F_OK) == 0;
+        *slash = '/';
+    }
+    free(path);
+    return made;
+}
+
+/* Permissions do not tell: root passes them, and a file system can be read-only. */
+static bool is_writable(const char *folder)
+{
+    char *probe = string_format("%s/.vramtrace-XXXXXX", folder);
+    int descriptor = mkstemp(probe);
+
+    if (descriptor >= 0) {
+        unlink(probe);
+        close(descriptor);
+    }
+    free(probe);
+    return descriptor >= 0;
+}
+
+path_list output_folder_list(const char *folder)
+{
+    path_list paths = {0};
+    struct error none;
+
+    input_list_files(folder, &paths, &none);
+    return paths;
+}
+
+static bool is_foreign(const char *path, const struct launch_identity *identity)
+{
+    struct error unreadable;
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return false; /* Another rank has just removed it. */
+
+    struct trace *trace = S_ISREG(status.st_mode) ? trace_open(path, &unreadable) : NULL;
+    bool foreign = trace && tables_property(&trace->tables, "pid")
+                       ? launch_identity_is_foreign(identity, &trace->tables)
+                       : !identity->is_shared || time(NULL) - status.st_mtime > NEWBORN_SECONDS;
+    trace_close(trace);
+    return foreign;
+}
+
+static bool clear_foreign(const char *folder, const struct launch_identity *identity, bool force,
+                          struct error *error)
+{
+    path_list paths = output_folder_list(folder);
+    bool clear = true;
+
+    for (size_t i = 0; clear && i < paths.count; i++) {
+        if (!is_foreign(paths.items[i], identity))
+            continue;
+        if (!force)
+            clear = error_set(error,
+                              "%s holds the traces of another run: choose another folder with -o, "
+                              "or replace them with --force",
+                              folder);
+        else if (unlink(paths.items[i]) != 0 && errno != ENOENT)
+            clear = error_set(error, "cannot remove %s: %s; choose another folder with -o",
+                              paths.items[i], strerror(errno));
+    }
+    path_list_free(&paths);
+    return clear;
+}
+
+char *output_folder_prepare(const char *folder, const struct launch_identity *identity, bool force,
+                            struct error *error)
+{
+    /* The program may change its directory. */
+    char *absolute =
+        *folder && make_folders(folder) && is_writable(folder) ? realpath(folder, NULL) : NULL;
+
+    if (!absolute) {
+        error_set(error, "cannot write traces into '%s': %s; choose another folder with -o", folder,
+                  strerror(*folder ? errno : ENOENT));
+    } else if (!clear_foreign(folder, identity, force, error)) {
+        free(absolute);
+        return NULL;
+    }
+    return absolute;
+}

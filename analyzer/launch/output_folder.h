@@ -1,0 +1,16 @@
+/* The folder that the traces of one launch share. */
+#ifndef VRAMTRACE_LAUNCH_OUTPUT_FOLDER_H
+#define VRAMTRACE_LAUNCH_OUTPUT_FOLDER_H
+
+#include "launch/identity.h"
+#include "read/folder.h"
+
+/* Creates the folder and checks that it is writable. Another launch's traces are refused, or
+ * removed under `force`. Returns the absolute path, to be freed, or NULL. */
+char *output_folder_prepare(const char *folder, const struct launch_identity *identity, bool force,
+                            struct error *error);
+
+/* The folder's traces, which may be none. */
+path_list output_folder_list(const char *folder);
+
+#endif

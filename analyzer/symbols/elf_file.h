@@ -1,0 +1,14 @@
+/* Opens a binary and its separate debug file. Only local files are read: libdwfl, which would also
+ * ask a debuginfod server, is left out. */
+#ifndef VRAMTRACE_SYMBOLS_ELF_FILE_H
+#define VRAMTRACE_SYMBOLS_ELF_FILE_H
+
+#include <gelf.h>
+
+/* NULL if the path is no ELF file, or its build id differs. An empty build id matches any. */
+Elf *elf_file_open(const char *path, const char *build_id);
+
+/* Looks by build id, and then by the debug link of `binary`, which may be NULL. */
+Elf *elf_file_open_debug(Elf *binary, const char *path, const char *build_id);
+
+#endif

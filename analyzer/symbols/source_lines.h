@@ -1,0 +1,21 @@
+/* What DWARF says about one instruction: its line, and the inlined calls that lead to it. */
+#ifndef VRAMTRACE_SYMBOLS_SOURCE_LINES_H
+#define VRAMTRACE_SYMBOLS_SOURCE_LINES_H
+
+#include <elfutils/libdw.h>
+
+#define SOURCE_MAX_INLINED 64
+
+/* The strings belong to the Dwarf handle, and each may be NULL. */
+struct source_line {
+    const char *function; /* Mangled, where the language mangles. */
+    const char *folder;   /* What `file` is relative to, if it is relative. */
+    const char *file;
+    unsigned line;
+};
+
+/* Fills `lines`, innermost first, and returns how many there are: at least one. */
+size_t source_lines_find(Dwarf_Die *unit, Dwarf_Addr address,
+                         struct source_line lines[SOURCE_MAX_INLINED]);
+
+#endif
