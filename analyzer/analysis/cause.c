@@ -1,0 +1,96 @@
+#include "analysis/cause.h"
+
+#define IDLE_SHARE_THAT_MATTERS 50 /* One part in so many of the card. */
+#define LARGE_NEIGHBOUR GIB
+/* The driver hands out whole pages and keeps a few for its page tables, so a request that fits the
+ * free figure by less than this can still fail on a card with no limit. */
+#define DRIVER_SLACK (4 * MIB)
+
+/* False if either is unknown. */
+static bool at_least(int64_t left, int64_t right)
+{
+    return is_known(left) && is_known(right) && left >= right;
+}
+
+static bool exceeds(int64_t left, int64_t right)
+{
+    return at_least(left, right) && left != right;
+}
+
+static bool has_limit(const struct oom_figures *figures)
+{
+    return is_known(figures->limit) && !figures->is_direct &&
+           !at_least(figures->limit, figures->ledger.capacity);
+}
+
+static bool idle_explains(const struct oom_figures *figures, const struct verdict *verdict)
+{
+    const struct ledger *ledger = &figures->ledger;
+    int64_t card = known_or(ledger->capacity, figure_sum(ledger->reserved, verdict->room));
+
+    return verdict->excess == 0 && is_known(card) &&
+           at_least(verdict->idle, card / IDLE_SHARE_THAT_MATTERS);
+}
+
+static enum cause choose(const struct oom_figures *figures, const struct verdict *verdict)
+{
+    const struct ledger *ledger = &figures->ledger;
+    int64_t with_need = figure_sum(ledger->allocated, figures->needed);
+    bool card_had_room = at_least(ledger->free, figure_sum(figures->needed, DRIVER_SLACK)) ||
+                         (verdict->under_limit && !is_known(ledger->free));
+
+    if (figures->on_host)
+        return CAUSE_HOST_MEMORY;
+    if (exceeds(known_or(figures->needed, figures->request), ledger->capacity))
+        return CAUSE_IMPOSSIBLE;
+    if (has_limit(figures) && exceeds(with_need, figures->limit))
+        return CAUSE_LIMIT;
+    if (card_had_room)
+        return verdict->shortfall > 0 && idle_explains(figures, verdict) ? CAUSE_FRAGMENTATION
+                                                                         : CAUSE_LIMIT;
+    if (figures->is_direct && ledger->releasable > 0 &&
+        at_least(ledger->releasable, known_or(verdict->shortfall, figures->needed)))
+        return CAUSE_IDLE_CACHE;
+    if (ledger->other_processes > LARGE_NEIGHBOUR &&
+        at_least(ledger->other_processes, verdict->shortfall))
+        return CAUSE_OTHER_PROCESS;
+    if (idle_explains(figures, verdict))
+        return CAUSE_FRAGMENTATION;
+    if (is_known(verdict->excess) ||
+        exceeds(figure_sum(with_need, known_or(ledger->direct, 0)), ledger->capacity))
+        return CAUSE_CAPACITY;
+    return CAUSE_UNKNOWN;
+}
+
+struct verdict cause_decide(const struct oom_figures *figures)
+{
+    const struct ledger *ledger = &figures->ledger;
+    int64_t under_limit =
+        has_limit(figures) ? figure_less(figures->limit, ledger->reserved) : UNKNOWN;
+    struct verdict verdict = {
+        .under_limit = is_known(under_limit) && !exceeds(under_limit, ledger->free),
+        .idle = known_or(ledger->idle, figure_less(ledger->reserved, ledger->allocated)),
+    };
+
+    verdict.room = verdict.under_limit ? under_limit : ledger->free;
+    verdict.shortfall = figure_less(figures->needed, verdict.room);
+    verdict.excess = figure_less(verdict.shortfall, verdict.idle);
+    verdict.cause = choose(figures, &verdict);
+    return verdict;
+}
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const names[] = {
+        [CAUSE_HOST_MEMORY] = "host_memory",
+        [CAUSE_IMPOSSIBLE] = "impossible",
+        [CAUSE_LIMIT] = "limit",
+        [CAUSE_IDLE_CACHE] = "idle_cache",
+        [CAUSE_OTHER_PROCESS] = "other_process",
+        [CAUSE_FRAGMENTATION] = "fragmentation",
+        [CAUSE_CAPACITY] = "capacity",
+        [CAUSE_UNKNOWN] = "unknown",
+    };
+
+    return names[cause];
+}

@@ -1,0 +1,210 @@
+#include "analysis/sites.h"
+
+#include <inttypes.h>
+
+#include "analysis/frame_rules.h"
+#include "util/text.h"
+
+struct sites sites_create(const struct tables *tables, const char *const *own_patterns,
+                          size_t own_pattern_count)
+{
+    return (struct sites){tables, own_patterns, own_pattern_count, {0}, {0}};
+}
+
+void sites_free(struct sites *sites)
+{
+    array_free(&sites->stacks);
+    array_free(&sites->frames);
+}
+
+static struct stack_facts combine(struct stack_facts inner, const struct stack_facts *outer)
+{
+    if (outer->own_rank > inner.own_rank) {
+        inner.own = outer->own;
+        inner.own_rank = outer->own_rank;
+    }
+    if (outer->model_rank > inner.model_rank) {
+        inner.model = outer->model;
+        inner.model_rank = outer->model_rank;
+    }
+    if (!inner.node.stack)
+        inner.node = outer->node;
+    /* Any constructor passes for building a model, unless something further out knows better. */
+    if (!inner.activity || (inner.activity == ACTIVITY_BUILDING && outer->activity))
+        inner.activity = outer->activity;
+    /* What a model loads for itself is its weights. */
+    if (inner.activity == ACTIVITY_LOADING && outer->activity == ACTIVITY_BUILDING)
+        inner.activity = ACTIVITY_BUILDING;
+    if (!inner.library)
+        inner.library = outer->library;
+    inner.traits |= outer->traits;
+    return inner;
+}
+
+/* The facts of the stack's innermost frame alone, with the calls inlined into it. */
+static struct stack_facts study_frame(const struct sites *sites, uint32_t stack)
+{
+    struct stack_walk walk = stack_walk_begin(sites->tables, stack);
+    struct stack_facts facts = {.own.stack = stack};
+    struct location location;
+    size_t length;
+
+    for (struct frame_ref here = {stack, 0}; walk.stack == stack; here.symbol = walk.symbol) {
+        if (!stack_walk_next(&walk, &location))
+            break;
+
+        struct stack_facts call = {
+            .own = here,
+            .model = here,
+            .node = frame_autograd_node(&location, &length) ? here : (struct frame_ref){0},
+            .own_rank = frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count),
+            .model_rank = frame_model_rank(&location),
+            .library = frame_library(&location),
+        };
+        frame_read_activity(&location, &call);
+        facts = combine(facts, &call);
+    }
+    return facts;
+}
+
+void sites_study_up_to(struct sites *sites, uint32_t stack)
+{
+    array_extend(&sites->stacks, 1);
+    array_extend(&sites->frames, sites->tables->frames.count);
+    for (uint32_t id = (uint32_t)sites->stacks.count; id <= stack; id++) {
+        const struct stack *entry = &sites->tables->stacks.items[id];
+        struct stack_facts *frame = &sites->frames.items[entry->frame];
+
+        /* A frame's references point into the first stack that had it, which serves for all. */
+        if (!frame->own.stack)
+            *frame = study_frame(sites, id);
+        array_push(&sites->stacks, combine(*frame, &sites->stacks.items[entry->parent]));
+    }
+}
+
+static struct location locate(const struct sites *sites, struct frame_ref frame)
+{
+    struct stack_walk walk = {sites->tables, frame.stack, frame.symbol};
+    struct location location = {.function = "", .file = "", .module = ""};
+
+    stack_walk_next(&walk, &location);
+    return location;
+}
+
+static uint64_t extend_key(uint64_t key, const char *text)
+{
+    uint64_t parts[] = {key, hash_bytes(text, strlen(text))};
+
+    return hash_bytes(parts, sizeof parts);
+}
+
+static uint64_t location_key(const struct location *location)
+{
+    uint64_t key = extend_key(location->line ? location->line : location->address, location->file);
+
+    return extend_key(extend_key(key, location->function), location->module);
+}
+
+struct site site_of(struct sites *sites, uint32_t stack)
+{
+    const struct stack_facts *facts = sites_facts(sites, stack);
+    struct site site = {
+        .known = facts->own_rank > RANK_NEVER,
+        .is_own = facts->own_rank >= RANK_NAMELESS,
+        .library = library_name(facts->library),
+    };
+    struct location node = locate(sites, facts->node);
+    size_t length;
+    const char *name = frame_autograd_node(&node, &length);
+
+    site.location = locate(sites, site.known ? facts->own : (struct frame_ref){0});
+    site.model = locate(sites, facts->model_rank ? facts->model : (struct frame_ref){0});
+    site.has_model = facts->model_rank && location_key(&site.model) != location_key(&site.location);
+    if (name)
+        snprintf(site.node, sizeof site.node, "%.*s", (int)length, name);
+    return site;
+}
+
+uint64_t site_line_key(struct sites *sites, uint32_t stack)
+{
+    struct site site = site_of(sites, stack);
+
+    return location_key(&site.location);
+}
+
+uint64_t site_key(struct sites *sites, uint32_t stack)
+{
+    struct site site = site_of(sites, stack);
+
+    return extend_key(extend_key(location_key(&site.location), site.node),
+                      site.library ? site.library : "");
+}
+
+uint64_t site_model_key(struct sites *sites, uint32_t stack)
+{
+    struct site site = site_of(sites, stack);
+
+    return site.has_model ? location_key(&site.model) : site_key(sites, stack);
+}
+
+struct site_text location_place(const struct location *location)
+{
+    struct site_text result;
+
+    if (location->line)
+        snprintf(result.text, sizeof result.text, "%.120s:%" PRIu32, path_base_name(location->file),
+                 location->line);
+    else if (*location->module)
+        snprintf(result.text, sizeof result.text, "%.120s+0x%" PRIx64,
+                 path_base_name(location->module), location->address);
+    else
+        snprintf(result.text, sizeof result.text, "%.120s",
+                 *location->file ? path_base_name(location->file) : "??");
+    return result;
+}
+
+/* A C++ name's parameters are long, and say little next to a line number. */
+static int name_length(const char *function)
+{
+    static const char anonymous[] = "(anonymous namespace)";
+    const int longest = 80;
+    int length = 0;
+
+    for (; function[length] && length < longest; length++) {
+        if (function[length] == '(' && !text_starts_with(function + length, anonymous))
+            break;
+    }
+    return length;
+}
+
+struct site_text location_text(const struct location *location)
+{
+    struct site_text result = location_place(location);
+    size_t used = strlen(result.text);
+
+    if (*location->function && strcmp(location->function, "<module>") != 0)
+        snprintf(result.text + used, sizeof result.text - used, " in %.*s",
+                 name_length(location->function), location->function);
+    return result;
+}
+
+struct site_text site_text(const struct site *site)
+{
+    struct site_text result = {"an unknown site"};
+    const char *detail = *site->node ? site->node : site->library;
+
+    if (site->known)
+        result = location_text(&site->location);
+
+    size_t used = strlen(result.text);
+    if (detail)
+        snprintf(result.text + used, sizeof result.text - used, " (%s)", detail);
+    return result;
+}
+
+struct site_text site_text_of(struct sites *sites, uint32_t stack)
+{
+    struct site site = site_of(sites, stack);
+
+    return site_text(&site);
+}

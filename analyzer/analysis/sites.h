@@ -1,0 +1,92 @@
+/* What a stack means to the user: their own line, the model's, and what the program was doing. */
+#ifndef VRAMTRACE_ANALYSIS_SITES_H
+#define VRAMTRACE_ANALYSIS_SITES_H
+
+#include "read/tables.h"
+
+/* From the innermost frame that tells. */
+enum activity {
+    ACTIVITY_NONE,
+    ACTIVITY_BUILDING, /* Constructing, moving or loading a model. */
+    ACTIVITY_LOADING,  /* Unpacking a saved file. */
+    ACTIVITY_FORWARD,
+    ACTIVITY_BACKWARD,
+    ACTIVITY_OPTIMIZER,
+    ACTIVITY_WORKSPACE,
+};
+
+/* From any frame. */
+enum trait {
+    TRAIT_BACKWARD = 1, /* Also a forward pass that is recomputed inside one. */
+    TRAIT_OPTIMIZER_STATE = 2,
+    TRAIT_FOREACH = 4,
+    TRAIT_COLLECTOR = 8, /* Python's cycle collector. */
+    TRAIT_CHECKPOINTED = 16,
+    TRAIT_AUTOCAST = 32,
+};
+
+struct frame_ref {
+    uint32_t stack, symbol; /* As in a stack_walk. Stack 0 means none. */
+};
+
+struct stack_facts {
+    struct frame_ref own, model, node;
+    uint8_t own_rank, model_rank; /* How good each candidate is. */
+    uint8_t activity, traits, library;
+};
+
+/* Facts are worked out once for each stack, from its frame's and its parent's. */
+struct sites {
+    const struct tables *tables;
+    const char *const *own_patterns;
+    size_t own_pattern_count;
+    ARRAY(struct stack_facts) stacks;
+    ARRAY(struct stack_facts) frames;
+};
+
+struct site {
+    bool known;
+    bool is_own; /* Otherwise the stack has none of the user's code, and this is the next best. */
+    struct location location;
+    bool has_model;
+    struct location model; /* The innermost `forward`, where that is another frame. */
+    char node[64];         /* Of autograd, such as AddmmBackward0, or "". */
+    const char *library;   /* Such as NCCL, or NULL. */
+};
+
+/* The patterns, which are those of --own, must outlive it. */
+struct sites sites_create(const struct tables *tables, const char *const *own_patterns,
+                          size_t own_pattern_count);
+void sites_free(struct sites *sites);
+
+void sites_study_up_to(struct sites *sites, uint32_t stack);
+
+/* Valid until the next call. */
+static inline const struct stack_facts *sites_facts(struct sites *sites, uint32_t stack)
+{
+    if (stack >= sites->stacks.count)
+        sites_study_up_to(sites, stack);
+    return &sites->stacks.items[stack];
+}
+
+struct site site_of(struct sites *sites, uint32_t stack);
+
+/* Equal for stacks with the same line of the user's; the same line, node and library; and the same
+ * model frame, or failing that the same site. */
+uint64_t site_line_key(struct sites *sites, uint32_t stack);
+uint64_t site_key(struct sites *sites, uint32_t stack);
+uint64_t site_model_key(struct sites *sites, uint32_t stack);
+
+struct site_text {
+    char text[320];
+};
+
+struct site_text location_place(const struct location *location); /* train.py:41 */
+struct site_text location_text(const struct location *location);  /* train.py:41 in main */
+struct site_text site_text(const struct site *site); /* train.py:41 in main (AddmmBackward0) */
+
+/* For use as a printf argument. */
+struct site_text site_text_of(struct sites *sites, uint32_t stack);
+#define SITE_TEXT(sites, stack) (site_text_of(sites, stack).text)
+
+#endif

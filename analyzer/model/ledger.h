@@ -1,0 +1,58 @@
+/* Where every byte of one device is. Any term may be UNKNOWN, and none is negative.
+ *
+ *     capacity  = free + other_processes + untracked + direct + reserved
+ *     reserved  = allocated + pending_free + stranded + releasable
+ *     allocated = requested + rounding
+ *
+ * The first holds unless direct and reserved alone exceed the card. */
+#ifndef VRAMTRACE_MODEL_LEDGER_H
+#define VRAMTRACE_MODEL_LEDGER_H
+
+#include <stddef.h>
+
+#include "util/figure.h"
+
+struct ledger {
+    int64_t capacity, free, other_processes, untracked, direct, reserved;
+    int64_t allocated, pending_free, stranded, releasable;
+    int64_t requested, rounding;
+
+    /* Sums that can be known where their parts are not. */
+    int64_t unseen; /* other_processes + untracked */
+    int64_t idle;   /* reserved - allocated */
+
+    /* These stand apart from the identities. */
+    int64_t managed, imported;
+    int64_t oversubscribed; /* By how much direct, reserved and managed exceed the card. */
+};
+
+struct ledger_term {
+    const char *key; /* In JSON. */
+    size_t offset;
+};
+
+#define LEDGER_TERMS (sizeof(struct ledger) / sizeof(int64_t))
+extern const struct ledger_term ledger_terms[LEDGER_TERMS];
+
+int64_t ledger_value(const struct ledger *ledger, const struct ledger_term *term);
+struct ledger ledger_unknown(void);
+
+/* The running sums of one pool, or of all that are on a device. */
+struct pool_sums {
+    int64_t reserved, allocated, requested, releasable;
+    int64_t pending, pending_requested;
+    int64_t hidden_reserved; /* The part of `reserved` whose layout is unknown. */
+    int64_t opaque;          /* The part of `allocated` that is known only as a total. */
+};
+
+/* What the model keeps up to date for a device, and derives the ledger from when asked. */
+struct device_sums {
+    struct pool_sums pools;
+    int64_t direct, managed, imported;
+    int64_t capacity, unseen, other_processes; /* From the latest sample, or UNKNOWN. */
+    bool hides_pending_frees, hides_direct;
+};
+
+struct ledger ledger_from_sums(const struct device_sums *sums);
+
+#endif

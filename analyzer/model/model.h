@@ -1,0 +1,143 @@
+/* The memory of one process, rebuilt event by event.
+ *
+ * A device has blocks and pools. A block is a pool's allocation, or with pool 0 the driver's. A
+ * pool has spans: the units in which it can give memory back, so a whole segment or one page of an
+ * expandable one. A span that holds no block, and that no private pool keeps, is releasable.
+ *
+ * Every sum is updated as it changes, so an event costs a hash look-up and a binary search, and
+ * memory follows what is live and not the length of the trace. To look back at a moment, such as a
+ * peak, set a bookmark: see moment.h.
+ *
+ * Events that contradict the state are counted, and never break the ledger's identities. */
+#ifndef VRAMTRACE_MODEL_MODEL_H
+#define VRAMTRACE_MODEL_MODEL_H
+
+#include "model/ledger.h"
+#include "read/trace.h"
+
+/* Events are numbered from 1 as they are applied. This number stands for "not yet". */
+#define NEVER UINT64_MAX
+
+struct span {
+    uint64_t address;
+    int64_t size;
+    int64_t active; /* Bytes of live and pending blocks. */
+    uint64_t born;
+    uint64_t stream, private_pool;
+    uint32_t pool, stack, flags;
+    bool kept; /* By a private pool. */
+};
+
+struct block {
+    uint64_t address;
+    int64_t size, requested;
+    uint64_t born, freed; /* Event numbers. A freed block that is still here is pending. */
+    uint64_t time, stream;
+    struct span *span; /* Its first, or NULL if it lies in none. Not valid in a moment. */
+    uint32_t pool, stack, free_stack, thread, free_thread;
+    uint32_t phase, free_phase; /* The device's `phase` at each end of its life. */
+    uint8_t memory;             /* enum vrt_memory */
+    bool restated;              /* It was already live at the start, or after a gap. */
+};
+
+/* Since the trace began. The requested peak covers pending frees, as PyTorch's does. */
+struct counters {
+    int64_t allocations, peak_requested, peak_allocated, peak_reserved;
+};
+
+struct pool {
+    uint32_t id, kind, flags;
+    struct device *device;
+    struct pool_sums sums;
+    struct counters counters;
+    struct map blocks;          /* Address to slot. */
+    ARRAY(uint64_t) starts;     /* Of the spans, in order, and apart for a fast search. */
+    ARRAY(struct span *) spans; /* In the same order. */
+    struct map released_private_pools;
+    int64_t unplaced;          /* Bytes of blocks in no span, which count as reserved. */
+    int64_t reported_reserved; /* From its latest totals. */
+    int64_t backing;           /* Bytes of the driver allocations behind it. */
+    int64_t limit;             /* Or UNKNOWN. */
+    uint32_t settings;         /* The string of its latest run-time settings, or 0. */
+    bool has_had_blocks;
+    bool failing;    /* A driver call has failed, and it is not yet known how that ends. */
+    int64_t retries; /* Such failures that it got over. */
+};
+
+enum peak { PEAK_ALLOCATED, PEAK_RESERVED, PEAK_FOOTPRINT, PEAKS }; /* Footprint adds direct. */
+
+/* Host memory has a device of its own, with id 0, whose direct bytes are pinned or registered. */
+struct device {
+    uint32_t id;
+    struct device_sums sums;
+    struct counters pooled, direct;
+    int64_t peak_footprint, peak_managed;
+    ARRAY(struct block) blocks; /* Slots. An empty one has `born` 0. */
+    ARRAY(uint32_t) empty_slots;
+    ARRAY(struct pool *) pools;
+    ARRAY(struct vrt_neighbour) neighbours; /* In the latest sample. */
+    ARRAY(struct bookmark *) bookmarks;
+    struct bookmark *peaks[PEAKS];
+    bool reserved_peak_awaits_block;
+    uint32_t phase; /* The caller's to set. */
+};
+
+struct model {
+    const struct trace *trace;
+    ARRAY(struct device *) devices; /* By id. */
+    ARRAY(struct pool *) pools;     /* By id. Pool 0 is NULL. */
+    struct map driver_blocks;       /* The driver allocation's id to its device and slot. */
+    uint64_t event_number, time;
+    uint64_t stack; /* Of the latest event that changed a sum. */
+    bool restating, after_gap;
+
+    /* What the latest event allocated and freed, or NULL. A pending block counts as freed at the
+     * request. Driver allocations that back a pool are left out. */
+    const struct block *allocated, *freed;
+    struct block last_freed;
+
+    int64_t contradictions;             /* Such as the free of a block that is not live. */
+    int64_t totals_checked, totals_off; /* The self-check against the pools' own counters. */
+};
+
+struct model *model_create(const struct trace *trace);
+void model_destroy(struct model *model); /* Accepts NULL. */
+
+/* Returns the device that the event concerns, or NULL. `restated` is the batch's. */
+struct device *model_apply(struct model *model, const struct vrt_record *event, bool restated);
+
+/* Call after the last event, which may have been restated. */
+void model_finish(struct model *model);
+
+/* In a program without a pool, direct allocations count as both allocated and reserved. */
+static inline bool device_has_pool(const struct device *device)
+{
+    return device->pooled.peak_reserved > 0 || device->sums.pools.reserved > 0;
+}
+
+static inline int64_t device_allocated(const struct device *device)
+{
+    return device_has_pool(device) ? device->sums.pools.allocated : device->sums.direct;
+}
+
+static inline int64_t device_reserved(const struct device *device)
+{
+    return device_has_pool(device) ? device->sums.pools.reserved : device->sums.direct;
+}
+
+static inline struct counters device_counters(const struct device *device)
+{
+    return device_has_pool(device) ? device->pooled : device->direct;
+}
+
+static inline bool memory_is_on_card(uint64_t memory)
+{
+    return memory <= VRT_MEMORY_VIRTUAL;
+}
+
+static inline bool memory_is_on_host(uint64_t memory)
+{
+    return memory == VRT_MEMORY_PINNED_HOST || memory == VRT_MEMORY_REGISTERED_HOST;
+}
+
+#endif
