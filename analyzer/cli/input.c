@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "read/folder.h"
+#include "read/message/message.h"
 #include "symbols/frame_names.h"
 #include "util/figure.h"
 
@@ -65,7 +66,21 @@ static bool is_chosen(const struct input *input, const struct trace *trace, size
     /* A lone process without a launcher is rank 0. */
     int64_t rank = known_or(rank_of(trace), file_count == 1 ? 0 : UNKNOWN);
 
-    return !is_known(input->rank) || rank == input->rank;
+    /* One log holds every rank. */
+    return !is_known(input->rank) || rank == input->rank || trace_messages(trace);
+}
+
+static struct trace *open_file(const struct input *input, const char *path, struct error *error)
+{
+    struct trace *trace = trace_open(path, error);
+
+    if (!trace || input->takes_logs || !trace_messages(trace))
+        return trace;
+    error_set(error,
+              "%s is a log, and not a trace: `vramtrace explain` reads its out-of-memory message",
+              trace->path);
+    trace_close(trace);
+    return NULL;
 }
 
 bool input_open(struct input *input, struct error *error)
@@ -77,7 +92,7 @@ bool input_open(struct input *input, struct error *error)
         return false;
     allow_open_files(paths.count);
     array_for_each (path, &paths) {
-        struct trace *trace = trace_open(*path, error);
+        struct trace *trace = open_file(input, *path, error);
 
         if (trace && is_chosen(input, trace, paths.count))
             array_push(&input->traces, trace);

@@ -8,6 +8,7 @@
 struct input {
     const char *path;
     bool json;
+    bool takes_logs;              /* Set by a command that can use a log's messages. */
     int64_t device, rank;         /* UNKNOWN means all. */
     word_list own;                /* The patterns of --own. */
     ARRAY(struct trace *) traces; /* At least one: those of the chosen rank, in order of rank. */

@@ -7,11 +7,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "read/byte_source.h"
+#include "read/foreign.h"
+#include "read/message/message.h"
+#include "read/snapshot/reader.h"
 #include "read/vrt_reader.h"
 #include "util/progress.h"
 
 static const struct input_format *const formats[] = {
     &vrt_format,
+    &snapshot_format,
+    &log_format,
 };
 
 /* Returns a seekable copy of a pipe, or -1. */
@@ -47,35 +53,43 @@ static int open_seekable(const char *path)
     return copy;
 }
 
-static bool refuse(const char *path, const uint8_t *head, size_t length, struct error *error)
-{
-    const char *problem = "is not a trace or a PyTorch memory snapshot";
+#define HOW_TO_RECORD "record one with `vramtrace run -o DIR -- COMMAND`"
 
-    if (length == 0)
-        problem = "is empty";
-    else if (length >= 4 && memcmp(head, "PK\3\4", 4) == 0)
-        problem = "is a zip archive, such as a model checkpoint from torch.save, and not a trace";
-    else if (length >= 10 && memcmp(head + 4, "\0\0\0\0{\"", 6) == 0)
-        problem = "is a safetensors model checkpoint, and not a trace";
-    return error_set(error, "%s %s: record one with `vramtrace run -o DIR -- COMMAND`", path,
-                     problem);
+/* `file` is unpacked already, if it was packed. */
+static bool choose_format(struct trace *trace, struct byte_source *file, struct error *error)
+{
+    size_t length =
+        byte_source_need(file, INPUT_HEAD_BYTES) ? INPUT_HEAD_BYTES : byte_source_available(file);
+    const char *foreign = foreign_file_kind(file->next, length);
+
+    if (foreign)
+        return error_set(error, "%s is %s, and not a trace or a memory snapshot: " HOW_TO_RECORD,
+                         trace->path, foreign);
+    if (file->is_packed && length > 0 && vrt_format.recognises(file->next, length))
+        return error_set(error, "%s is a trace that was packed again: unpack it first",
+                         trace->path);
+    for (size_t i = 0; length > 0 && i < COUNT_OF(formats); i++) {
+        if (formats[i]->recognises(file->next, length)) {
+            trace->format = formats[i];
+            return true;
+        }
+    }
+    if (file->problem)
+        return error_set(error, "%s %s", trace->path, file->problem);
+    return error_set(error, "%s is %s: " HOW_TO_RECORD, trace->path,
+                     length ? "not a trace or a PyTorch memory snapshot" : "empty");
 }
 
 static bool open_by_content(struct trace *trace, struct error *error)
 {
-    uint8_t head[INPUT_HEAD_BYTES];
-    ssize_t length = trace->descriptor < 0 ? -1 : pread(trace->descriptor, head, sizeof head, 0);
-
-    if (length < 0)
+    if (trace->descriptor < 0)
         return error_set(error, "cannot read %s: %s; check the path and its permissions",
                          trace->path, strerror(errno));
-    for (size_t i = 0; length > 0 && i < COUNT_OF(formats); i++) {
-        if (formats[i]->recognises(head, (size_t)length)) {
-            trace->format = formats[i];
-            return trace->format->open(trace, error);
-        }
-    }
-    return refuse(trace->path, head, (size_t)length, error);
+
+    struct byte_source *file = byte_source_open(trace->descriptor, NULL);
+    bool chosen = choose_format(trace, file, error);
+    byte_source_close(file);
+    return chosen && trace->format->open(trace, error);
 }
 
 struct trace *trace_open(const char *path, struct error *error)

@@ -20,6 +20,7 @@ enum trace_lack {
     TRACE_LACKS_TIMES = 2,   /* Every time is 0. */
     TRACE_LACKS_DRIVER = 4,  /* Pools alone, so direct allocations are unknown. */
     TRACE_LACKS_END = 8,     /* The format has no end record, so a missing one means nothing. */
+    TRACE_LACKS_BLOCK_SIZES = 16, /* Some are inferred from the requests and their places. */
 };
 
 struct trace {

@@ -1,0 +1,26 @@
+/* Turns a snapshot's lists of frames into the tables' tree of stacks. */
+#ifndef VRAMTRACE_READ_SNAPSHOT_STACKS_H
+#define VRAMTRACE_READ_SNAPSHOT_STACKS_H
+
+#include "read/pickle/pickle.h"
+
+struct stack_importer {
+    const struct pickle *pickle;
+    struct tables *tables;
+    pickle_value name_key, file_key, line_key;
+    struct map lists, frames, stacks; /* Each gives the id of what has been seen. */
+    uint32_t *frame_of_dict;
+};
+
+void stack_importer_init(struct stack_importer *importer, const struct pickle *pickle,
+                         struct tables *tables);
+uint32_t stack_import(struct stack_importer *importer, pickle_value frames);
+void stack_importer_free(struct stack_importer *importer);
+
+/* The value that `text` has as a dict's key. */
+static inline pickle_value snapshot_key(struct tables *tables, const char *text)
+{
+    return pickle_make(PICKLE_STRING, tables_intern(tables, text, strlen(text)));
+}
+
+#endif
