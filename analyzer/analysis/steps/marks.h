@@ -1,0 +1,47 @@
+/* Steps that the program marks itself: with step records, or with ranges named like a step. */
+#ifndef VRAMTRACE_ANALYSIS_STEPS_MARKS_H
+#define VRAMTRACE_ANALYSIS_STEPS_MARKS_H
+
+#include "analysis/steps/steps.h"
+
+/* The ranges whose names differ only in their numbers. */
+struct range_family {
+    uint64_t key;
+    uint32_t name;
+    step_list steps;
+    uint64_t open_id;
+    bool is_open;
+    int64_t allocations_inside;
+    int64_t allocations_at_first, allocations_at_begin, allocations_at_end;
+};
+
+struct marks {
+    step_list marked;
+    struct step unmarked; /* Since the last mark. */
+    uint32_t first_path,
+        last_head; /* Of the first allocation after that mark, and the one before. */
+    ARRAY(struct range_family) families;
+    struct map family_of_name; /* Its index plus 2, or 1 for a name that is not a step's. */
+    int64_t allocations;
+};
+
+void marks_observe(struct marks *marks, const struct model *model, const struct vrt_record *event);
+
+static inline void marks_observe_allocation(struct marks *marks, uint32_t path)
+{
+    marks->allocations++;
+    if (!marks->first_path)
+        marks->first_path = path;
+}
+
+/* False if there are no marks. `was_cut_short` keeps a last step that has no end. */
+bool marks_give_steps(const struct marks *marks, bool was_cut_short, uint64_t end_time,
+                      struct steps *steps);
+void marks_free(struct marks *marks);
+
+/* Equal for "step 9" and "step 10". */
+uint64_t range_family_key(const char *name);
+
+step_list step_list_copy(const step_list *steps);
+
+#endif

@@ -1,0 +1,202 @@
+#include "analysis/steps/pattern.h"
+
+/* An inner loop with this many turns is the main one, and the outer loop is its epochs. */
+#define INNER_LOOP_TURNS 5
+
+/* Updates further apart than this are something else, such as the end of an epoch. */
+#define MOST_PASSES_PER_STEP 256
+
+struct path_tally {
+    int64_t visits;
+    int64_t first_allocation, last_allocation; /* Counted over all paths. */
+    const struct visit *first;
+    int64_t steps, last_step;
+};
+
+struct tallies {
+    struct path_tally *paths;
+    size_t count;
+    int64_t allocations;
+};
+
+static void tally_visits(struct tallies *tallies, const visit_list *visits, uint8_t least_novelty)
+{
+    memset(tallies->paths, 0, tallies->count * sizeof *tallies->paths);
+    tallies->allocations = 0;
+    array_for_each (visit, visits) {
+        struct path_tally *path = &tallies->paths[visit->path];
+
+        if (visit->role == ROLE_BUILDING)
+            continue;
+        if (!path->first) {
+            path->first = visit;
+            path->first_allocation = tallies->allocations;
+        }
+        path->visits += visit->novelty >= least_novelty;
+        path->last_allocation = tallies->allocations += visit->allocations;
+    }
+}
+
+static const struct path_tally *busiest_backward(const struct tallies *tallies)
+{
+    const struct path_tally *best = NULL;
+
+    for (const struct path_tally *path = tallies->paths; path < tallies->paths + tallies->count;
+         path++) {
+        if (path->first && path->first->role == ROLE_BACKWARD &&
+            (!best || path->visits > best->visits))
+            best = path;
+    }
+    return best;
+}
+
+static int64_t reach_of(const struct path_tally *path)
+{
+    return path->visits < 2 ? 0 : path->last_allocation - path->first_allocation;
+}
+
+static int by_visits(const void *left, const void *right)
+{
+    const struct path_tally *first = *(const struct path_tally *const *)left;
+    const struct path_tally *second = *(const struct path_tally *const *)right;
+    int order = COMPARE(first->visits, second->visits);
+
+    return order ? order : COMPARE(first->first, second->first);
+}
+
+/* Among the paths that recur through much of the run, the first of the main loop's body. */
+static const struct path_tally *main_loop(const struct tallies *tallies)
+{
+    ARRAY(const struct path_tally *) candidates = {0};
+    const struct path_tally *best = NULL;
+    int64_t widest = 0, loop_turns = 0;
+
+    for (size_t i = 0; i < tallies->count; i++)
+        widest = larger(widest, reach_of(&tallies->paths[i]));
+    for (size_t i = 0; widest > 0 && i < tallies->count; i++) {
+        if (2 * reach_of(&tallies->paths[i]) >= widest)
+            array_push(&candidates, &tallies->paths[i]);
+    }
+    array_sort(&candidates, by_visits);
+    array_for_each (entry, &candidates) {
+        const struct path_tally *path = *entry;
+
+        /* A rare branch may be taken once more than its share, as in steps 0, 10 and 20 of 21. */
+        if (!best || path->visits >= INNER_LOOP_TURNS * larger(loop_turns - 1, 2)) {
+            best = path;
+            loop_turns = path->visits;
+        } else if (path->visits <= loop_turns + 1) {
+            best = path->first < best->first ? path : best; /* The last turn was cut short. */
+        }
+    }
+    array_free(&candidates);
+    return best;
+}
+
+static bool shows_update(const struct visit *visit)
+{
+    return visit->after_update || visit->role == ROLE_OPTIMIZER;
+}
+
+/* The most backward passes that lead up to an update, or 0 if there is none. */
+static int64_t passes_per_update(const visit_list *visits, const struct pattern *pattern)
+{
+    struct pacer pacer = {0};
+    int64_t most = 0;
+
+    array_for_each (visit, visits) {
+        bool is_pace = pattern_is_pace(pattern, visit);
+
+        pacer.updated |= pacer.passes && shows_update(visit);
+        /* Gradients also go when training is over, which counts only if it goes on. */
+        if (pacer.updated && (is_pace || visit->role == ROLE_OPTIMIZER)) {
+            most = larger(most, pacer.passes);
+            pacer = (struct pacer){0};
+        }
+        pacer.passes += is_pace;
+    }
+    return most <= MOST_PASSES_PER_STEP ? most : 0;
+}
+
+bool pacer_advance(struct pacer *pacer, const struct pattern *pattern, const struct visit *visit)
+{
+    pacer->updated |= shows_update(visit);
+    if (!pattern_is_pace(pattern, visit))
+        return false;
+
+    bool is_due = pacer_is_due(pacer, pattern);
+    *pacer = (struct pacer){.passes = is_due ? 1 : pacer->passes + 1};
+    return is_due;
+}
+
+static void find_regular_paths(struct pattern *pattern, struct tallies *tallies,
+                               const visit_list *visits)
+{
+    const struct visit *head = tallies->paths[pattern->pace].first;
+    struct pacer pacer = {0};
+    int64_t step = 1;
+
+    array_for_each (visit, visits) {
+        struct path_tally *path = &tallies->paths[visit->path];
+
+        step += pacer_advance(&pacer, pattern, visit);
+        path->steps += path->last_step != step;
+        path->last_step = step;
+    }
+    for (size_t id = 0; id < tallies->count; id++) {
+        const struct visit *first = tallies->paths[id].first;
+        /* A run of one step shows its start only by the call of the model. */
+        bool is_regular = tallies->paths[id].steps >= larger(2, (step + 1) / 2) ||
+                          (step == 2 && first && first->role == ROLE_MODEL && first < head);
+
+        if (!first || !is_regular)
+            continue;
+        map_put(&pattern->regular, id, 1);
+        if (first < head && first->role != ROLE_OPTIMIZER &&
+            first->in_side_thread == pattern->in_side_thread)
+            head = first;
+    }
+    pattern->head = head->path;
+    map_put(&pattern->regular, pattern->pace, 1);
+}
+
+static const struct path_tally *choose_pace(struct pattern *pattern, struct tallies *tallies,
+                                            const visit_list *visits)
+{
+    pattern->least_novelty = NOVELTY_AFTER_WORK;
+    tally_visits(tallies, visits, pattern->least_novelty);
+
+    const struct path_tally *pace = busiest_backward(tallies);
+    if (pace)
+        return pace;
+    pace = main_loop(tallies);
+    if (pace && 4 * reach_of(pace) >= tallies->allocations)
+        return pace;
+    /* The loop's body may be one line. */
+    pattern->least_novelty = NOVELTY_REPEAT;
+    tally_visits(tallies, visits, pattern->least_novelty);
+    return main_loop(tallies);
+}
+
+struct pattern pattern_learn(const visit_list *visits, size_t path_count)
+{
+    struct tallies tallies = {memory_zeroed(path_count, sizeof *tallies.paths), path_count, 0};
+    struct pattern pattern = {.passes_per_step = 1};
+    const struct path_tally *pace = choose_pace(&pattern, &tallies, visits);
+
+    if (pace) {
+        pattern.source = STEPS_FROM_REPETITION;
+        pattern.pace = pace->first->path;
+        pattern.pace_stack = pace->first->stack;
+        pattern.in_side_thread = pace->first->in_side_thread;
+        if (pace->first->role == ROLE_BACKWARD) {
+            int64_t passes = passes_per_update(visits, &pattern);
+
+            pattern.source = passes ? STEPS_FROM_UPDATES : STEPS_FROM_BACKWARD;
+            pattern.passes_per_step = larger(passes, 1);
+        }
+        find_regular_paths(&pattern, &tallies, visits);
+    }
+    free(tallies.paths);
+    return pattern;
+}

@@ -1,0 +1,230 @@
+/* Allocations are folded into visits, and a pattern is learned from those. A long trace keeps the
+ * pattern of its first visits and is cut as it goes, so memory grows only by the steps. */
+#include "analysis/steps/steps.h"
+
+#include "analysis/steps/cutter.h"
+#include "analysis/steps/marks.h"
+
+#define MOST_VISITS ((size_t)1 << 18)
+
+/* The latest visit of the main thread, or of the others. */
+struct lane {
+    size_t visit; /* Its index plus 1, or 0. */
+    uint64_t first_signature;
+    bool has_worked; /* There was a free or a kernel since it began. */
+};
+
+struct step_finder {
+    struct call_paths paths;
+    struct marks marks;
+    visit_list visits;
+    struct lane lanes[2];
+    struct pattern pattern; /* Of the visits that were already cut, */
+    struct cutter cutter;   /* and where that stands. */
+    uint64_t time, first_gap_event, last_gap_event;
+    bool has_backward, has_python, dropped_gradients;
+    bool has_ended, ended_in_failure;
+};
+
+struct step_finder *step_finder_create(struct sites *sites)
+{
+    struct step_finder *finder = memory_zeroed(1, sizeof *finder);
+
+    finder->paths.sites = sites;
+    return finder;
+}
+
+void step_finder_destroy(struct step_finder *finder)
+{
+    if (!finder)
+        return;
+    call_paths_free(&finder->paths);
+    marks_free(&finder->marks);
+    array_free(&finder->visits);
+    map_free(&finder->pattern.regular);
+    array_free(&finder->cutter.steps);
+    free(finder);
+}
+
+/* A long evaluation may come before training. */
+static bool must_learn(const struct step_finder *finder)
+{
+    return finder->pattern.source == STEPS_NONE ||
+           (finder->has_backward && !pattern_is_training(&finder->pattern));
+}
+
+static void cut_visits(const struct step_finder *finder, const struct pattern *pattern,
+                       struct cutter *cutter)
+{
+    for (size_t i = 0; pattern->source != STEPS_NONE && i < finder->visits.count; i++)
+        cutter_feed(cutter, pattern, &finder->visits.items[i]);
+}
+
+static void drain_visits(struct step_finder *finder)
+{
+    if (must_learn(finder)) {
+        map_free(&finder->pattern.regular);
+        array_free(&finder->cutter.steps);
+        finder->cutter = (struct cutter){0};
+        finder->pattern = pattern_learn(&finder->visits, finder->paths.ids.count + 1);
+    }
+    cut_visits(finder, &finder->pattern, &finder->cutter);
+    finder->visits.count = finder->lanes[0].visit = finder->lanes[1].visit = 0;
+}
+
+/* In a snapshot, the stacks of the autograd thread do not go on into backward(). */
+static uint8_t role_in(const struct step_finder *finder, const struct model *model,
+                       const struct call_path *path)
+{
+    bool is_bare = finder->has_python && !path->has_python;
+
+    return is_bare && model->trace->lacks & TRACE_LACKS_DRIVER ? ROLE_BACKWARD : path->role;
+}
+
+static void observe_allocation(struct step_finder *finder, const struct model *model,
+                               uint32_t stack)
+{
+    const struct call_path *path = call_path_of(&finder->paths, stack);
+    const uint8_t role = role_in(finder, model, path);
+    struct lane *lane = &finder->lanes[path->in_side_thread];
+    struct visit *latest = lane->visit ? &finder->visits.items[lane->visit - 1] : NULL;
+    uint8_t novelty = NOVELTY_NEW_PATH;
+
+    marks_observe_allocation(&finder->marks, path->id);
+    finder->time = model->time;
+    if (latest && (latest->path == path->id || (role == ROLE_BACKWARD && latest->role == role))) {
+        if (role == ROLE_BACKWARD || path->signature != lane->first_signature) {
+            latest->allocations++;
+            latest->last_time = model->time;
+            return;
+        }
+        novelty = lane->has_worked && role != ROLE_MODEL ? NOVELTY_AFTER_WORK : NOVELTY_REPEAT;
+    }
+    if (finder->visits.count == MOST_VISITS)
+        drain_visits(finder);
+    array_push(&finder->visits,
+               (struct visit){model->event_number, model->time, model->time, path->id, stack, 1,
+                              role, novelty, path->in_side_thread, finder->dropped_gradients});
+    *lane = (struct lane){finder->visits.count, path->signature, false};
+    finder->dropped_gradients = false;
+    finder->has_backward |= role == ROLE_BACKWARD;
+    finder->has_python |= path->has_python;
+}
+
+static void observe_free(struct step_finder *finder, const struct model *model,
+                         const struct vrt_record *event)
+{
+    const struct block *block = model->freed;
+
+    /* The autograd thread frees its own temporaries, and zero_grad() the gradients. */
+    if (event->thread != block->thread &&
+        call_path_of(&finder->paths, block->stack)->role == ROLE_BACKWARD)
+        finder->dropped_gradients = true;
+    /* A C loop's last turn ends with its frees. Python's come at exit, long after. */
+    if (!finder->has_python && finder->lanes[0].visit) {
+        struct visit *latest = &finder->visits.items[finder->lanes[0].visit - 1];
+
+        if (block->born >= latest->event)
+            latest->last_time = model->time;
+    }
+}
+
+void step_finder_observe(struct step_finder *finder, const struct model *model,
+                         const struct vrt_record *event)
+{
+    bool is_failure = event->kind == VRT_POOL_OOM ||
+                      (event->kind == VRT_DRIVER_FAILURE && !event->driver_failure.pool);
+
+    if (model->restating)
+        return;
+    if (model->allocated || is_failure) {
+        finder->ended_in_failure = is_failure;
+        observe_allocation(finder, model, (uint32_t)model->stack);
+    } else if (model->freed || event->kind == VRT_LAUNCHES) {
+        finder->lanes[0].has_worked = finder->lanes[1].has_worked = true;
+        if (model->freed)
+            observe_free(finder, model, event);
+    } else if (event->kind >= VRT_STEP) {
+        marks_observe(&finder->marks, model, event);
+        finder->has_ended |= event->kind == VRT_END;
+        if (event->kind == VRT_GAP)
+            finder->last_gap_event = model->event_number;
+        if (!finder->first_gap_event)
+            finder->first_gap_event = finder->last_gap_event;
+    }
+}
+
+struct steps step_finder_result(const struct step_finder *finder)
+{
+    const bool was_cut_short = !finder->has_ended || finder->ended_in_failure;
+    struct steps steps = {.passes_per_step = 1,
+                          .first_gap_event = finder->first_gap_event,
+                          .last_gap_event = finder->last_gap_event};
+    struct pattern pattern = finder->pattern;
+    struct cutter cutter = {0};
+
+    if (marks_give_steps(&finder->marks, was_cut_short, finder->time, &steps))
+        return steps;
+    if (must_learn(finder)) {
+        pattern = pattern_learn(&finder->visits, finder->paths.ids.count + 1);
+    } else {
+        cutter = finder->cutter;
+        cutter.steps = step_list_copy(&cutter.steps);
+    }
+    cut_visits(finder, &pattern, &cutter);
+    cutter_finish(&cutter, &pattern, was_cut_short);
+    steps.source = pattern.source;
+    steps.list = cutter.steps;
+    steps.stack = pattern.pace_stack;
+    steps.passes_per_step = pattern.passes_per_step;
+    if (must_learn(finder))
+        map_free(&pattern.regular);
+    return steps;
+}
+
+struct steps steps_find_from(struct trace *trace, struct sites *sites, uint64_t first_event)
+{
+    struct step_finder *finder = step_finder_create(sites);
+    struct model *model = model_create(trace);
+    struct event_batch batch;
+
+    trace_rewind(trace);
+    while (trace_read(trace, &batch)) {
+        for (size_t i = 0; i < batch.count; i++) {
+            model_apply(model, &batch.events[i], batch.restated);
+            if (model->event_number >= first_event)
+                step_finder_observe(finder, model, &batch.events[i]);
+        }
+    }
+    trace_rewind(trace);
+
+    struct steps steps = step_finder_result(finder);
+    step_finder_destroy(finder);
+    model_destroy(model);
+    return steps;
+}
+
+struct steps steps_find(struct trace *trace, struct sites *sites)
+{
+    return steps_find_from(trace, sites, 0);
+}
+
+void steps_free(struct steps *steps)
+{
+    array_free(&steps->list);
+}
+
+int64_t steps_number_at(const struct steps *steps, uint64_t event_number)
+{
+    size_t low = 0, high = steps->list.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (steps->list.items[middle].first_event <= event_number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && event_number < steps->list.items[low - 1].end_event ? (int64_t)low : UNKNOWN;
+}

@@ -1,0 +1,55 @@
+/* Where a process's iterations begin and end: from its marks, or else from what repeats. */
+#ifndef VRAMTRACE_ANALYSIS_STEPS_STEPS_H
+#define VRAMTRACE_ANALYSIS_STEPS_STEPS_H
+
+#include "analysis/sites.h"
+#include "model/model.h"
+
+enum step_source {
+    STEPS_NONE,
+    STEPS_FROM_MARKS,
+    STEPS_FROM_RANGES,
+    STEPS_FROM_UPDATES,    /* Backward passes, grouped by the optimizer's updates. */
+    STEPS_FROM_BACKWARD,   /* Backward passes, where no update leaves a sign. */
+    STEPS_FROM_REPETITION, /* An allocation that recurs. */
+};
+
+/* Events are numbered as the model numbers them. Steps never overlap, and what lies between two,
+ * such as a validation pass, belongs to neither. */
+struct step {
+    uint64_t first_event, end_event; /* The end is the first event after it, or NEVER. */
+    uint64_t start_time, end_time;
+};
+
+typedef ARRAY(struct step) step_list;
+
+struct steps {
+    enum step_source source;
+    step_list list;          /* Step 1 is item 0. */
+    uint32_t stack;          /* Of the backward pass, or the allocation, that sets the pace. */
+    uint32_t range_name;     /* A string. */
+    int64_t passes_per_step; /* Above 1 under gradient accumulation. */
+    /* Where the trace dropped events, or 0. Steps after a gap are numbered too low. */
+    uint64_t first_gap_event, last_gap_event;
+};
+
+/* Reads the trace from its start, and rewinds it. */
+struct steps steps_find(struct trace *trace, struct sites *sites);
+
+/* Likewise for the loop, if there is one, that runs from that event on. */
+struct steps steps_find_from(struct trace *trace, struct sites *sites, uint64_t first_event);
+
+void steps_free(struct steps *steps);
+
+/* The number, from 1, of the step that holds the event; or UNKNOWN. */
+int64_t steps_number_at(const struct steps *steps, uint64_t event_number);
+
+/* The same within a caller's own pass, or on a trace that grows: observe each event after the
+ * model has applied it, and ask for the result at any time. */
+struct step_finder *step_finder_create(struct sites *sites);
+void step_finder_observe(struct step_finder *finder, const struct model *model,
+                         const struct vrt_record *event);
+struct steps step_finder_result(const struct step_finder *finder);
+void step_finder_destroy(struct step_finder *finder); /* Accepts NULL. */
+
+#endif
