@@ -1,0 +1,100 @@
+#include "analysis/category.h"
+
+/* A result that dies within so many events fed only the next operation or two. */
+#define SHORT_LIFE_EVENTS 16
+
+static bool outlived_phase(const struct block *block)
+{
+    return block->freed == NEVER || block->free_phase != block->phase;
+}
+
+/* An update need not allocate, so the phase can still be the backward pass's at zero_grad(). */
+static bool outlived_stage(struct habits *habits, const struct block *block, enum stage stage)
+{
+    if (outlived_phase(block) || (block->free_thread != block->thread && stage != STAGE_BACKWARD))
+        return true;
+    if (block->free_stack && block->free_stack != block->stack)
+        return habits_stage_of(habits, block->free_stack) != stage;
+    return block->free_thread != block->thread;
+}
+
+static enum category in_backward(struct habits *habits, const struct block *block)
+{
+    if (habits_ended_in_backward(habits, block) && !outlived_phase(block))
+        return CATEGORY_TEMPORARIES;
+    return outlived_stage(habits, block, STAGE_BACKWARD) ? CATEGORY_GRADIENTS
+                                                         : CATEGORY_TEMPORARIES;
+}
+
+static enum category in_update(struct habits *habits, const struct block *block, bool interrupted)
+{
+    if (sites_facts(habits->sites, block->stack)->traits & TRAIT_OPTIMIZER_STATE)
+        return CATEGORY_OPTIMIZER;
+    return !interrupted && outlived_stage(habits, block, STAGE_UPDATE) ? CATEGORY_OPTIMIZER
+                                                                       : CATEGORY_TEMPORARIES;
+}
+
+static bool is_short_lived(const struct block *block, bool interrupted)
+{
+    return !interrupted && !outlived_phase(block) &&
+           block->freed - block->born <= SHORT_LIFE_EVENTS;
+}
+
+static bool is_kept_for_backward(struct habits *habits, const struct block *block)
+{
+    return habits_ended_in_backward(habits, block) ||
+           (block->stack && block->stack < habits->freed_in_backward.count &&
+            habits->freed_in_backward.items[block->stack]);
+}
+
+enum category category_of(struct habits *habits, const struct block *block, bool interrupted)
+{
+    struct stack_facts facts = *sites_facts(habits->sites, block->stack);
+
+    if (!block->pool)
+        return facts.library ? CATEGORY_WORKSPACE : CATEGORY_OTHER;
+    switch (facts.activity) {
+    case ACTIVITY_WORKSPACE:
+        return CATEGORY_WORKSPACE;
+    case ACTIVITY_BUILDING:
+    case ACTIVITY_LOADING:
+        return CATEGORY_WEIGHTS;
+    case ACTIVITY_OPTIMIZER:
+        return in_update(habits, block, interrupted);
+    case ACTIVITY_BACKWARD:
+        return in_backward(habits, block);
+    default:
+        break;
+    }
+    if (block->restated && !block->stack)
+        return CATEGORY_OTHER;
+    if (!facts.activity && habits_stage_of(habits, block->stack) == STAGE_BACKWARD)
+        return in_backward(habits, block);
+    if (is_short_lived(block, interrupted) && !habits_ended_in_backward(habits, block))
+        return CATEGORY_TEMPORARIES;
+    return facts.activity == ACTIVITY_FORWARD || is_kept_for_backward(habits, block)
+               ? CATEGORY_ACTIVATIONS
+               : CATEGORY_OTHER;
+}
+
+static const struct {
+    const char *name, *key;
+} categories[CATEGORIES] = {
+    [CATEGORY_WEIGHTS] = {"weights", "weights"},
+    [CATEGORY_GRADIENTS] = {"gradients", "gradients"},
+    [CATEGORY_OPTIMIZER] = {"optimizer state", "optimizer_state"},
+    [CATEGORY_ACTIVATIONS] = {"activations", "activations"},
+    [CATEGORY_TEMPORARIES] = {"temporaries", "temporaries"},
+    [CATEGORY_WORKSPACE] = {"workspace", "workspace"},
+    [CATEGORY_OTHER] = {"other", "other"},
+};
+
+const char *category_name(enum category category)
+{
+    return categories[category].name;
+}
+
+const char *category_key(enum category category)
+{
+    return categories[category].key;
+}

@@ -1,0 +1,25 @@
+/* What a block is for, inferred from the stack that made it and from how its life ended. */
+#ifndef VRAMTRACE_ANALYSIS_CATEGORY_H
+#define VRAMTRACE_ANALYSIS_CATEGORY_H
+
+#include "analysis/habits.h"
+
+enum category {
+    CATEGORY_WEIGHTS,
+    CATEGORY_GRADIENTS,
+    CATEGORY_OPTIMIZER,
+    CATEGORY_ACTIVATIONS,
+    CATEGORY_TEMPORARIES,
+    CATEGORY_WORKSPACE,
+    CATEGORY_OTHER,
+    CATEGORIES,
+};
+
+/* `interrupted` says that an OOM cut short the phase in which the block was made, so that its
+ * lifetime shows the failure and not its purpose. */
+enum category category_of(struct habits *habits, const struct block *block, bool interrupted);
+
+const char *category_name(enum category category); /* optimizer state */
+const char *category_key(enum category category);  /* optimizer_state */
+
+#endif

@@ -1,0 +1,35 @@
+/* What a reader must know before trusting a result: the tracer's notes, gaps, a missing end, a
+ * simulated GPU, and events that did not add up. */
+#ifndef VRAMTRACE_ANALYSIS_CAVEATS_H
+#define VRAMTRACE_ANALYSIS_CAVEATS_H
+
+#include "analysis/sites.h"
+#include "model/model.h"
+
+struct gap {
+    uint64_t time;
+    struct vrt_gap record;
+};
+
+struct caveats {
+    bool ended;          /* There is an end record. */
+    int64_t exit_status; /* Or UNKNOWN. */
+    bool complete;       /* It has ended, and nothing was lost or damaged on the way. */
+    bool starts_mid_run;
+    const char *simulated; /* The profile, or NULL. */
+    ARRAY(struct gap) gaps;
+    ARRAY(uint32_t) readbacks; /* A stack for each site. */
+    ARRAY(uint32_t) notes;     /* Strings. */
+    struct map seen;
+    ARRAY(char *) sentences; /* All of the above, for the user. */
+};
+
+struct caveats caveats_create(const struct trace *trace);
+void caveats_free(struct caveats *caveats);
+
+/* Needs to see every event that is not a block's. */
+void caveats_observe(struct caveats *caveats, struct sites *sites, const struct vrt_record *event,
+                     bool restated);
+void caveats_finish(struct caveats *caveats, struct sites *sites, const struct model *model);
+
+#endif

@@ -1,0 +1,35 @@
+/* Who holds one term of a scene's ledger. */
+#ifndef VRAMTRACE_ANALYSIS_HOLDERS_H
+#define VRAMTRACE_ANALYSIS_HOLDERS_H
+
+#include "analysis/scene.h"
+
+/* The first four are the choices of --by. A line is a site without its node or library. */
+enum grouping { BY_SITE, BY_MODEL, BY_STACK, BY_CATEGORY, BY_LINE, BY_LIBRARY };
+
+struct holder {
+    int64_t bytes; /* Of the term. */
+    int64_t live;  /* Of its blocks, which differs only for the stranded term. */
+    int64_t requested, blocks;
+    /* These describe its largest part. */
+    uint32_t stack;
+    enum category category;
+    bool is_private_pool;
+    int64_t largest_part;
+};
+
+typedef ARRAY(struct holder) holder_list;
+
+/* Largest first. No byte is in two of them. */
+holder_list holders_of(const struct scene *scene, struct sites *sites, enum term term,
+                       enum grouping grouping);
+
+/* As above, for the claims that `wanted` accepts. */
+typedef bool claim_filter(const struct claim *claim, const void *context);
+holder_list holders_where(const struct scene *scene, struct sites *sites, enum term term,
+                          enum grouping grouping, claim_filter *wanted, const void *context);
+
+const char *grouping_name(enum grouping grouping);
+bool grouping_parse(const char *name, enum grouping *grouping);
+
+#endif

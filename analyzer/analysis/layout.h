@@ -1,0 +1,31 @@
+/* A moment's segments, each as a row of blocks and holes. */
+#ifndef VRAMTRACE_ANALYSIS_LAYOUT_H
+#define VRAMTRACE_ANALYSIS_LAYOUT_H
+
+#include "model/moment.h"
+
+struct piece {
+    uint64_t address;
+    int64_t size;
+    const struct block *block; /* NULL for a hole. */
+};
+
+/* The adjoining pages of an expandable range make one segment. */
+struct segment {
+    const struct span *spans;
+    size_t span_count;
+    size_t first_piece, piece_count;
+    int64_t size, idle;
+};
+
+/* It points into the moment. */
+struct layout {
+    ARRAY(struct segment) segments;
+    ARRAY(struct piece) pieces;
+    int64_t largest_hole; /* UNKNOWN where a pool hides its segments. */
+};
+
+struct layout layout_of(const struct moment *moment);
+void layout_free(struct layout *layout);
+
+#endif

@@ -1,0 +1,163 @@
+#include "analysis/ooms.h"
+
+#include "read/pytorch_sizes.h"
+
+#define CUDA_OUT_OF_MEMORY 2
+
+/* A dying program's other threads and handlers may still allocate a little. */
+#define ALLOCATIONS_THAT_SHOW_LIFE 16
+#define SHARE_OF_REQUEST_THAT_SHOWS_LIFE 8
+
+struct pool_setup pool_setup_of(const struct model *model, const struct device *device,
+                                const struct pool *pool)
+{
+    const struct tables *tables = &model->trace->tables;
+    const struct pool *chosen = pool;
+
+    array_for_each (other, &device->pools) {
+        if (!pool &&
+            (*other)->counters.peak_reserved > (chosen ? chosen->counters.peak_reserved : 0))
+            chosen = *other;
+    }
+    if (!chosen)
+        return (struct pool_setup){0, "", UNKNOWN};
+
+    const char *settings = chosen->settings ? tables_string(tables, chosen->settings)
+                                            : tables_property(tables, "allocator_settings");
+    return (struct pool_setup){chosen->kind, settings ? settings : "", chosen->limit};
+}
+
+static void release(struct oom *oom)
+{
+    if (oom->bookmark)
+        bookmark_destroy(oom->bookmark);
+    scene_destroy(oom->scene);
+    array_free(&oom->neighbours);
+}
+
+/* Once the latest OOM is known to have been survived, it joins its like. */
+static void group_latest(struct oom_log *log)
+{
+    if (!log->ooms.count)
+        return;
+
+    struct oom *latest = array_last(&log->ooms);
+    struct oom *group = log->ooms.items;
+    while (group->key != latest->key)
+        group++;
+    if (group != latest) {
+        group->count++;
+        group->last_time = latest->at.time;
+    } else if (log->ooms.count > MOST_OOM_GROUPS) {
+        log->ungrouped++;
+    } else {
+        return;
+    }
+    release(latest);
+    log->ooms.count--;
+}
+
+static void add(struct oom_log *log, struct model *model, struct habits *habits,
+                struct device *device, struct oom oom)
+{
+    group_latest(log);
+    oom.device = device->id;
+    oom.figures.on_host = device->id == 0;
+    oom.figures.ledger = device->id ? ledger_from_sums(&device->sums) : ledger_unknown();
+    oom.verdict = cause_decide(&oom.figures);
+    oom.count = 1;
+    oom.bookmark = bookmark_create(device);
+    bookmark_move(oom.bookmark, model);
+    oom.at = oom.bookmark->at;
+    oom.last_time = oom.at.time;
+    oom.previous = log->latest;
+    oom.rhythm = habits_rhythm(habits, device);
+    array_for_each (neighbour, &device->neighbours)
+        array_push(&oom.neighbours, *neighbour);
+
+    uint64_t identity[] = {device->id, oom.verdict.cause,
+                           site_line_key(habits->sites, oom.at.stack)};
+    oom.key = hash_bytes(identity, sizeof identity);
+    array_push(&log->ooms, oom);
+    log->latest = oom.at;
+    log->allocations_since = log->bytes_since = 0;
+}
+
+static int64_t as_figure(uint64_t bytes)
+{
+    return bytes > INT64_MAX ? INT64_MAX : (int64_t)bytes;
+}
+
+static int64_t needed_by(const struct pool *pool, const struct vrt_pool_oom *record)
+{
+    uint64_t requested = (uint64_t)as_figure(record->requested);
+
+    if (record->needed)
+        return as_figure(record->needed);
+    if (pool->kind != VRT_POOL_PYTORCH || (pool->flags & VRT_POOL_HIDES_SEGMENTS))
+        return (int64_t)requested;
+    return as_figure(
+        pytorch_segment_size(pytorch_round_request(&(struct pytorch_rounding){0}, requested)));
+}
+
+void oom_log_pool_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                          const struct vrt_pool_oom *record)
+{
+    struct pool *pool = model->pools.items[record->pool];
+
+    if (!pool)
+        return;
+
+    struct oom oom = {
+        .figures.request = record->requested ? as_figure(record->requested) : UNKNOWN,
+        .figures.needed = needed_by(pool, record),
+        .figures.limit = record->maybe_limit ? as_figure(record->maybe_limit - 1) : pool->limit,
+        .placement = {pool->id, record->stream, record->private_pool},
+        .setup = pool_setup_of(model, pool->device, pool),
+    };
+    oom.placement.is_small =
+        pool->kind == VRT_POOL_PYTORCH && oom.figures.needed <= (int64_t)PYTORCH_SMALL_SEGMENT;
+    add(log, model, habits, pool->device, oom);
+}
+
+void oom_log_driver_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                            const struct vrt_driver_failure *record)
+{
+    if (record->pool || record->result != CUDA_OUT_OF_MEMORY)
+        return;
+
+    struct device *device =
+        model->devices.items[memory_is_on_host(record->memory) ? 0 : record->device];
+    int64_t size = record->size ? as_figure(record->size) : UNKNOWN;
+    add(log, model, habits, device,
+        (struct oom){
+            .figures = {.is_direct = true, .request = size, .needed = size, .limit = UNKNOWN},
+            .setup = pool_setup_of(model, device, NULL),
+        });
+}
+
+void oom_log_finish(struct oom_log *log, struct habits *habits, enum outcome if_nothing_follows)
+{
+    if (!log->ooms.count)
+        return;
+
+    struct oom *last = array_last(&log->ooms);
+    bool went_on = log->allocations_since >= ALLOCATIONS_THAT_SHOW_LIFE ||
+                   log->bytes_since > known_or(last->figures.request, INT64_MAX) /
+                                          SHARE_OF_REQUEST_THAT_SHOWS_LIFE;
+    last->outcome = went_on ? OUTCOME_CAUGHT : if_nothing_follows;
+    if (last->outcome == OUTCOME_CAUGHT)
+        group_latest(log);
+    array_for_each (oom, &log->ooms) {
+        oom->scene = scene_create(oom->bookmark, habits, &oom->placement);
+        bookmark_destroy(oom->bookmark);
+        oom->bookmark = NULL;
+    }
+}
+
+void oom_log_free(struct oom_log *log)
+{
+    array_for_each (oom, &log->ooms)
+        release(oom);
+    array_free(&log->ooms);
+}

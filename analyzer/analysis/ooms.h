@@ -1,0 +1,66 @@
+/* Collects the OOMs of a pass, groups the repeats, and tells the fatal one from those survived. */
+#ifndef VRAMTRACE_ANALYSIS_OOMS_H
+#define VRAMTRACE_ANALYSIS_OOMS_H
+
+#include "analysis/cause.h"
+#include "analysis/scene.h"
+
+/* Each group keeps a whole moment. OOMs that would need more are only counted. */
+#define MOST_OOM_GROUPS 32
+
+enum outcome { OUTCOME_CAUGHT, OUTCOME_FATAL, OUTCOME_UNKNOWN };
+
+/* How the allocator was set up at some moment. */
+struct pool_setup {
+    uint32_t kind;        /* 0 without a pool. */
+    const char *settings; /* Or "". */
+    int64_t limit;
+};
+
+/* The first of `count` OOMs with the same device, site and cause. A fatal one stands alone. */
+struct oom {
+    uint32_t device; /* Its id, which is 0 for the host. */
+    struct oom_figures figures;
+    struct verdict verdict;
+    enum outcome outcome;
+    int64_t count;
+    struct instant at;
+    uint64_t last_time;
+    struct instant previous; /* The OOM before it, or event number 0. */
+    struct placement placement;
+    struct pool_setup setup;
+    struct rhythm rhythm;
+    ARRAY(struct vrt_neighbour) neighbours;
+    struct scene *scene;
+    struct bookmark *bookmark; /* Until the log is finished. */
+    uint64_t key;
+};
+
+struct oom_log {
+    ARRAY(struct oom) ooms; /* In order of time. */
+    int64_t ungrouped;
+    struct instant latest;
+    int64_t allocations_since, bytes_since;
+};
+
+/* Each is called after the model has applied the event. */
+void oom_log_pool_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                          const struct vrt_pool_oom *record);
+void oom_log_driver_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                            const struct vrt_driver_failure *record);
+
+static inline void oom_log_allocation(struct oom_log *log, const struct block *block)
+{
+    log->allocations_since++;
+    log->bytes_since = figure_sum(log->bytes_since, block->size);
+}
+
+/* `if_nothing_follows` is the last OOM's outcome unless the program went on working. */
+void oom_log_finish(struct oom_log *log, struct habits *habits, enum outcome if_nothing_follows);
+void oom_log_free(struct oom_log *log);
+
+/* Of the pool, or with NULL of the device's largest. */
+struct pool_setup pool_setup_of(const struct model *model, const struct device *device,
+                                const struct pool *pool);
+
+#endif

@@ -1,0 +1,215 @@
+#include "analysis/survey.h"
+
+int64_t survey_ordinal(const struct survey *survey, uint32_t device)
+{
+    return device ? (int64_t)(survey->trace->tables.devices.items[device].ordinal & INT32_MAX)
+                  : UNKNOWN;
+}
+
+int64_t survey_time(const struct survey *survey, uint64_t time)
+{
+    return survey->trace->lacks & TRACE_LACKS_TIMES ? UNKNOWN : (int64_t)time;
+}
+
+int64_t device_headroom(const struct device_summary *device)
+{
+    int64_t under_limit = figure_less(device->setup.limit, device->fullest.reserved);
+
+    return is_known(under_limit) ? smaller(under_limit, known_or(device->fullest.free, under_limit))
+                                 : device->fullest.free;
+}
+
+static void observe_rare(struct survey *survey, struct model *model, const struct vrt_record *event,
+                         bool restated)
+{
+    caveats_observe(&survey->caveats, &survey->sites, event, restated);
+    if (event->kind == VRT_POOL_OOM)
+        oom_log_pool_failure(&survey->log, model, &survey->habits, &event->pool_oom);
+    else if (event->kind == VRT_DRIVER_FAILURE)
+        oom_log_driver_failure(&survey->log, model, &survey->habits, &event->driver_failure);
+}
+
+static void observe(struct survey *survey, struct model *model, const struct vrt_record *event,
+                    bool restated)
+{
+    if (event->kind == VRT_BLOCK_ALLOC && !restated)
+        habits_before_allocation(&survey->habits, model, event);
+    model_apply(model, event, restated);
+    if (model->freed)
+        habits_after_free(&survey->habits, model->freed);
+    if (model->allocated && !restated)
+        oom_log_allocation(&survey->log, model->allocated);
+    if (!vrt_is_block_kind(event->kind))
+        observe_rare(survey, model, event, restated);
+}
+
+static const char *text_or_null(const struct survey *survey, uint64_t string)
+{
+    const char *text = tables_string(&survey->trace->tables, string);
+
+    return *text ? text : NULL;
+}
+
+static struct counters as_far_as_known(const struct survey *survey, struct counters counters)
+{
+    return survey->trace->lacks & TRACE_LACKS_HISTORY
+               ? (struct counters){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}
+               : counters;
+}
+
+static void summarise_pools(const struct survey *survey, const struct device *device,
+                            struct device_summary *summary)
+{
+    array_for_each (entry, &device->pools) {
+        const struct pool *pool = *entry;
+        struct pool_summary item = {
+            .name = text_or_null(survey, survey->trace->tables.pools.items[pool->id].name),
+            .counters = as_far_as_known(survey, pool->counters),
+            .retries = pool->retries,
+            .hides_segments = pool->flags & VRT_POOL_HIDES_SEGMENTS,
+        };
+
+        if (!pool->has_had_blocks && pool->counters.peak_allocated)
+            item.counters.allocations = item.counters.peak_requested = UNKNOWN;
+        if (pool->counters.peak_reserved)
+            array_push(&summary->pools, item);
+        summary->retries += pool->retries;
+    }
+}
+
+static void set_scenes(struct survey *survey, struct model *model, struct device *device,
+                       struct device_summary *summary)
+{
+    bool has_pool = device_has_pool(device);
+    struct bookmark *end = bookmark_create(device);
+    const struct bookmark *allocated = device->peaks[has_pool ? PEAK_ALLOCATED : PEAK_FOOTPRINT];
+    const struct bookmark *reserved = device->peaks[has_pool ? PEAK_RESERVED : PEAK_FOOTPRINT];
+    const struct bookmark *fullest = device->peaks[PEAK_FOOTPRINT];
+
+    bookmark_move(end, model);
+    /* Where nothing was ever on the card, the end still has the samples to show. */
+    if (!fullest->at.event_number)
+        allocated = reserved = fullest = end;
+    summary->allocated_peak = scene_create(allocated, &survey->habits, NULL);
+    summary->reserved_peak = scene_create(reserved, &survey->habits, NULL);
+    summary->end = scene_create(end, &survey->habits, NULL);
+    summary->fullest = ledger_from_sums(&fullest->sums);
+    summary->peak_in_gap =
+        scene_allocated(summary->allocated_peak) < summary->counters.peak_allocated ||
+        (has_pool && reserved->sums.pools.reserved < summary->counters.peak_reserved);
+}
+
+static void summarise_device(struct survey *survey, struct model *model, struct device *device)
+{
+    const struct vrt_device *definition = &survey->trace->tables.devices.items[device->id];
+    struct device_summary summary = {
+        .id = device->id,
+        .ordinal = survey_ordinal(survey, device->id),
+        .name = text_or_null(survey, definition->name),
+        .uuid = text_or_null(survey, definition->uuid),
+        .counters = as_far_as_known(survey, device_counters(device)),
+        .peak_footprint = device->peak_footprint,
+        .peak_managed = device->sums.hides_direct ? UNKNOWN : device->peak_managed,
+        .final_allocated = device_allocated(device),
+        .final_reserved = device_reserved(device),
+        .setup = pool_setup_of(model, device, NULL),
+        .rhythm = habits_rhythm(&survey->habits, device),
+    };
+
+    summarise_pools(survey, device, &summary);
+    set_scenes(survey, model, device, &summary);
+    array_push(&survey->devices, summary);
+}
+
+static int by_ordinal(const void *left, const void *right)
+{
+    return COMPARE(((const struct device_summary *)left)->ordinal,
+                   ((const struct device_summary *)right)->ordinal);
+}
+
+static enum outcome outcome_of_last_oom(const struct survey *survey)
+{
+    if (survey->caveats.exit_status == 0)
+        return OUTCOME_CAUGHT;
+    return (survey->trace->lacks & TRACE_LACKS_END) || survey->trace->damaged ? OUTCOME_UNKNOWN
+                                                                              : OUTCOME_FATAL;
+}
+
+static void keep_ooms_of(struct survey *survey, int64_t ordinal)
+{
+    struct oom_log others = {0};
+    size_t kept = 0;
+
+    array_for_each (oom, &survey->log.ooms) {
+        if (survey_ordinal(survey, oom->device) == ordinal)
+            survey->log.ooms.items[kept++] = *oom;
+        else
+            array_push(&others.ooms, *oom);
+    }
+    survey->log.ooms.count = kept;
+    oom_log_free(&others);
+}
+
+static void finish(struct survey *survey, struct model *model, int64_t ordinal)
+{
+    const struct device *host = model->devices.items[0];
+
+    model_finish(model);
+    caveats_finish(&survey->caveats, &survey->sites, model);
+    oom_log_finish(&survey->log, &survey->habits, outcome_of_last_oom(survey));
+    if (is_known(ordinal))
+        keep_ooms_of(survey, ordinal);
+    for (uint32_t id = 1; id < model->devices.count; id++) {
+        if (!is_known(ordinal) || survey_ordinal(survey, id) == ordinal)
+            summarise_device(survey, model, model->devices.items[id]);
+    }
+    array_sort(&survey->devices, by_ordinal);
+    survey->events = (int64_t)model->event_number;
+    survey->duration = survey_time(survey, model->time);
+    survey->totals_checked = model->totals_checked;
+    survey->totals_off = model->totals_off;
+    survey->contradictions = model->contradictions;
+    survey->peak_pinned = host->sums.hides_direct ? UNKNOWN : host->peak_footprint;
+    survey->final_pinned =
+        host->sums.hides_direct ? UNKNOWN : host->sums.direct + host->sums.pools.reserved;
+}
+
+struct survey *survey_trace(struct trace *trace, const struct survey_options *options)
+{
+    struct survey *survey = memory_zeroed(1, sizeof *survey);
+    struct model *model = model_create(trace);
+    struct event_batch batch;
+
+    survey->trace = trace;
+    survey->sites = sites_create(&trace->tables, options->own_patterns, options->own_pattern_count);
+    survey->habits = habits_create(&survey->sites, trace);
+    survey->caveats = caveats_create(trace);
+    survey->pid = tables_number(&trace->tables, "pid");
+    survey->rank = tables_number(&trace->tables, "rank");
+    trace_rewind(trace);
+    while (trace_read(trace, &batch)) {
+        for (size_t i = 0; i < batch.count; i++)
+            observe(survey, model, &batch.events[i], batch.restated);
+    }
+    finish(survey, model, options->device);
+    model_destroy(model);
+    return survey;
+}
+
+void survey_destroy(struct survey *survey)
+{
+    if (!survey)
+        return;
+    array_for_each (device, &survey->devices) {
+        scene_destroy(device->allocated_peak);
+        scene_destroy(device->reserved_peak);
+        scene_destroy(device->end);
+        array_free(&device->pools);
+    }
+    array_free(&survey->devices);
+    oom_log_free(&survey->log);
+    caveats_free(&survey->caveats);
+    habits_free(&survey->habits);
+    sites_free(&survey->sites);
+    free(survey);
+}

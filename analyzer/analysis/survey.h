@@ -1,0 +1,65 @@
+/* One pass over one process's trace, which finds all that `report` and `explain` show. */
+#ifndef VRAMTRACE_ANALYSIS_SURVEY_H
+#define VRAMTRACE_ANALYSIS_SURVEY_H
+
+#include "analysis/caveats.h"
+#include "analysis/ooms.h"
+
+struct survey_options {
+    int64_t device; /* An ordinal, or UNKNOWN for all. */
+    const char *const *own_patterns;
+    size_t own_pattern_count;
+};
+
+struct pool_summary {
+    const char *name;
+    struct counters counters;
+    int64_t retries;
+    bool hides_segments;
+};
+
+struct device_summary {
+    uint32_t id;
+    int64_t ordinal;
+    const char *name, *uuid;  /* Or NULL. */
+    struct counters counters; /* UNKNOWN where the input has no history. */
+    int64_t peak_footprint;   /* Reserved plus direct. */
+    int64_t peak_managed;
+    int64_t final_allocated, final_reserved;
+    int64_t retries;
+    struct pool_setup setup;
+    struct rhythm rhythm;
+    ARRAY(struct pool_summary) pools;
+    struct scene *allocated_peak, *reserved_peak, *end;
+    bool peak_in_gap;      /* The scenes are then of the highest moments that were kept. */
+    struct ledger fullest; /* At the footprint's peak. */
+};
+
+struct survey {
+    struct trace *trace;
+    struct sites sites;
+    struct habits habits;
+    int64_t pid, rank; /* Or UNKNOWN. */
+    int64_t events;
+    int64_t duration; /* Microseconds, or UNKNOWN. */
+    int64_t totals_checked, totals_off, contradictions;
+    int64_t peak_pinned, final_pinned; /* Host memory, pinned or registered. */
+    struct caveats caveats;
+    struct oom_log log;
+    ARRAY(struct device_summary) devices; /* Those that were used, by ordinal. */
+};
+
+/* The trace and the patterns must outlive the survey. */
+struct survey *survey_trace(struct trace *trace, const struct survey_options *options);
+void survey_destroy(struct survey *survey); /* Accepts NULL. */
+
+/* UNKNOWN for the host. */
+int64_t survey_ordinal(const struct survey *survey, uint32_t device);
+
+/* UNKNOWN where the input has no times. */
+int64_t survey_time(const struct survey *survey, uint64_t time);
+
+/* What could still have been taken from the card, or under the pool's limit, at its fullest. */
+int64_t device_headroom(const struct device_summary *device);
+
+#endif
