@@ -1,0 +1,110 @@
+#include "analysis/advice/advice.h"
+
+struct situation situation_of_oom(struct survey *survey, const struct oom *oom)
+{
+    return (struct situation){survey, oom->scene, oom, oom->setup, oom->rhythm};
+}
+
+struct situation situation_of_peak(struct survey *survey, const struct device_summary *device,
+                                   const struct scene *scene)
+{
+    return (struct situation){survey, scene, NULL, device->setup, device->rhythm};
+}
+
+bool situation_is_pytorch(const struct situation *situation)
+{
+    return situation->setup.kind == VRT_POOL_PYTORCH;
+}
+
+bool situation_matters(const struct situation *situation, int64_t bytes)
+{
+    const struct ledger *ledger = &situation->scene->moment.ledger;
+    int64_t held = ledger->reserved + known_or(ledger->direct, 0);
+    bool covers_shortfall = situation->oom && situation->oom->verdict.shortfall > 0 &&
+                            bytes >= situation->oom->verdict.shortfall;
+
+    return bytes >= larger(covers_shortfall ? held / 50 : held / 10, 16 * MIB);
+}
+
+void advice_add_finding(struct advice *advice, const char *kind, int64_t bytes, uint32_t stack,
+                        char *text)
+{
+    array_for_each (finding, &advice->findings) {
+        if (strcmp(finding->kind, kind) == 0) {
+            free(text);
+            return;
+        }
+    }
+    array_push(&advice->findings, (struct finding){kind, bytes, stack, text});
+}
+
+static void free_fix(struct fix *fix)
+{
+    free(fix->action);
+    free(fix->reason);
+    free(fix->allocator_settings);
+}
+
+static void add_fix(struct advice *advice, struct fix fix)
+{
+    array_for_each (earlier, &advice->fixes) {
+        if (strcmp(earlier->kind, fix.kind) == 0) {
+            free_fix(&fix);
+            return;
+        }
+    }
+    array_push(&advice->fixes, fix);
+}
+
+void advice_add_fix(struct advice *advice, const char *kind, char *action, char *reason)
+{
+    add_fix(advice, (struct fix){kind, action, reason, NULL});
+}
+
+void advice_add_setting(struct advice *advice, const char *kind, const struct pool_setup *setup,
+                        const char *setting, char *reason)
+{
+    char *others = string_format("%s", setup->settings);
+    char *settings = string_format("%s", setting);
+    size_t key_length = strcspn(setting, ":") + 1;
+    char *rest;
+
+    /* The program's other settings stay, so that the line can be pasted as it is. */
+    for (char *item = strtok_r(others, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        if (strncmp(item + strspn(item, " "), setting, key_length) != 0) {
+            char *longer = string_format("%s,%s", settings, item);
+
+            free(settings);
+            settings = longer;
+        }
+    }
+    free(others);
+    add_fix(advice, (struct fix){kind, string_format("PYTORCH_CUDA_ALLOC_CONF=%s", settings),
+                                 reason, settings});
+}
+
+struct advice advice_for_device(struct survey *survey, const struct device_summary *device)
+{
+    struct situation allocated = situation_of_peak(survey, device, device->allocated_peak);
+    struct situation reserved = situation_of_peak(survey, device, device->reserved_peak);
+    struct advice advice = {0};
+
+    advise_on_live_memory(&advice, &allocated);
+    /* Idle bytes cost nothing unless they took the pool well beyond what it ever needed. */
+    if (situation_matters(&reserved, device->reserved_peak->moment.ledger.reserved -
+                                         scene_allocated(device->allocated_peak)))
+        advise_on_idle_memory(&advice, &reserved);
+    return advice;
+}
+
+void advice_free(struct advice *advice)
+{
+    array_for_each (finding, &advice->findings)
+        free(finding->text);
+    array_for_each (fix, &advice->fixes)
+        free_fix(fix);
+    array_free(&advice->findings);
+    array_free(&advice->fixes);
+    free(advice->summary);
+    advice->summary = NULL;
+}

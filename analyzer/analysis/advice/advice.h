@@ -1,0 +1,65 @@
+/* What to make of a scene, and what to do about it, in words and with the figures behind them. */
+#ifndef VRAMTRACE_ANALYSIS_ADVICE_ADVICE_H
+#define VRAMTRACE_ANALYSIS_ADVICE_ADVICE_H
+
+#include "analysis/survey.h"
+
+/* Something that contributed. */
+struct finding {
+    const char *kind; /* Stable, for JSON. */
+    int64_t bytes;
+    uint32_t stack; /* Or 0. */
+    char *text;
+};
+
+struct fix {
+    const char *kind; /* Stable, for JSON. */
+    char *action;     /* Short. */
+    char *reason;     /* Why it helps here. */
+    /* The whole of PYTORCH_CUDA_ALLOC_CONF, where the fix is a setting that can be replayed. */
+    char *allocator_settings;
+};
+
+struct advice {
+    char *summary; /* Of an OOM's cause, or NULL. */
+    ARRAY(struct finding) findings;
+    ARRAY(struct fix) fixes; /* The most promising first. */
+};
+
+struct situation {
+    struct survey *survey;
+    const struct scene *scene;
+    const struct oom *oom; /* NULL at a peak. */
+    struct pool_setup setup;
+    struct rhythm rhythm;
+};
+
+struct situation situation_of_oom(struct survey *survey, const struct oom *oom);
+struct situation situation_of_peak(struct survey *survey, const struct device_summary *device,
+                                   const struct scene *scene);
+
+/* Each adds to `advice`, which starts zeroed. */
+void advise_on_cause(struct advice *advice, const struct situation *situation);
+void advise_on_idle_memory(struct advice *advice, const struct situation *situation);
+void advise_on_live_memory(struct advice *advice, const struct situation *situation);
+void advise_on_size(struct advice *advice, const struct situation *situation);
+
+/* What the two peaks show. */
+struct advice advice_for_device(struct survey *survey, const struct device_summary *device);
+void advice_free(struct advice *advice);
+
+/* Only the first finding or fix of a kind is kept. The advice takes the strings over. */
+void advice_add_finding(struct advice *advice, const char *kind, int64_t bytes, uint32_t stack,
+                        char *text);
+void advice_add_fix(struct advice *advice, const char *kind, char *action, char *reason);
+
+/* Adds the fix of adding one key:value to PyTorch's allocator settings. */
+void advice_add_setting(struct advice *advice, const char *kind, const struct pool_setup *setup,
+                        const char *setting, char *reason);
+
+bool situation_is_pytorch(const struct situation *situation);
+
+/* Whether so many bytes are worth a sentence: next to the shortfall, or else to the scene. */
+bool situation_matters(const struct situation *situation, int64_t bytes);
+
+#endif

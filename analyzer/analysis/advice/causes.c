@@ -1,0 +1,174 @@
+/* Each cause in a sentence, with the fixes that follow from the cause alone. */
+#include <inttypes.h>
+
+#include "analysis/advice/advice.h"
+
+static void on_host_memory(struct advice *advice, const struct situation *situation)
+{
+    advice->summary = string_format(
+        "The host could not pin %s more, on top of the %s pinned already. No GPU was full.",
+        SIZE_TEXT(situation->oom->figures.needed),
+        SIZE_TEXT(figure_sum(situation->scene->moment.ledger.direct,
+                             situation->scene->moment.ledger.reserved)));
+    advice_add_fix(advice, "pin_less", string_format("Pin less memory"),
+                   string_format("Prefetch fewer batches, use pin_memory=False, or give the job "
+                                 "more RAM."));
+}
+
+static void on_impossible(struct advice *advice, const struct situation *situation)
+{
+    const struct oom *oom = situation->oom;
+
+    advice->summary =
+        string_format("This one request needs %s, and the whole card has %s.",
+                      SIZE_TEXT(oom->figures.needed), SIZE_TEXT(oom->figures.ledger.capacity));
+    advice_add_fix(
+        advice, "check_shape",
+        string_format("Check the size computed at %s",
+                      SITE_TEXT(&situation->survey->sites, oom->at.stack)),
+        string_format("No setting can help. Look for an unintended broadcast or a "
+                      "wrong dimension, or work in at least %s pieces.",
+                      COUNT_TEXT(oom->figures.needed / larger(oom->verdict.room, GIB / 4) + 1)));
+}
+
+static void on_limit(struct advice *advice, const struct situation *situation)
+{
+    const struct oom_figures *figures = &situation->oom->figures;
+    int64_t wanted = figure_sum(figures->ledger.reserved, figures->needed);
+
+    if (situation->oom->verdict.under_limit || is_known(figures->limit))
+        advice->summary = string_format(
+            "The pool may use only %s. With %s allocated it needed %s more; the card had %s free.",
+            SIZE_TEXT(figures->limit), SIZE_TEXT(figures->ledger.allocated),
+            SIZE_TEXT(figures->needed), SIZE_TEXT(figures->ledger.free));
+    else
+        advice->summary =
+            string_format("The card had %s free, and still %s was refused, so a "
+                          "limit that this input does not show is in force.",
+                          SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
+    advice_add_fix(advice, "raise_limit",
+                   string_format("%s", situation_is_pytorch(situation) && !figures->is_direct
+                                           ? "Raise torch.cuda.set_per_process_memory_fraction()"
+                                           : "Raise the memory limit (the pool's, MPS's or the "
+                                             "container's)"),
+                   string_format("This request needs a limit of %s.", SIZE_TEXT(wanted)));
+}
+
+static void on_idle_cache(struct advice *advice, const struct situation *situation)
+{
+    const struct oom *oom = situation->oom;
+    struct site site = site_of(&situation->survey->sites, oom->at.stack);
+
+    advice->summary = string_format(
+        "%s allocates outside the pool and found %s free, while the pool sat on %s that it could "
+        "have returned.",
+        site.library ? site.library : "This call", SIZE_TEXT(oom->verdict.room),
+        SIZE_TEXT(oom->figures.ledger.releasable));
+    advice_add_fix(advice, "empty_cache",
+                   string_format("%s before %s",
+                                 situation_is_pytorch(situation) ? "Call torch.cuda.empty_cache()"
+                                                                 : "Trim the pool",
+                                 location_place(&site.location).text),
+                   string_format("That returns %s, and %s was missing.",
+                                 SIZE_TEXT(oom->figures.ledger.releasable),
+                                 SIZE_TEXT(oom->verdict.shortfall)));
+    advice_add_fix(advice, "leave_margin",
+                   string_format("Set the library up first, or cap the pool"),
+                   string_format("The pool only gives memory back for its own requests, so leave "
+                                 "at least %s outside it.",
+                                 SIZE_TEXT(oom->figures.needed)));
+}
+
+static void on_other_process(struct advice *advice, const struct situation *situation)
+{
+    const struct oom *oom = situation->oom;
+    const struct vrt_neighbour *largest = NULL;
+
+    array_for_each (neighbour, &oom->neighbours) {
+        if (!largest || neighbour->bytes > largest->bytes)
+            largest = neighbour;
+    }
+    advice->summary = string_format("Other processes held %s of this card, and %s was missing.",
+                                    SIZE_TEXT(oom->figures.ledger.other_processes),
+                                    SIZE_TEXT(oom->verdict.shortfall));
+    advice_add_fix(advice, "free_the_card",
+                   largest ? string_format("Stop process %" PRIu64 ", which held %s", largest->pid,
+                                           SIZE_TEXT((int64_t)largest->bytes))
+                           : string_format("Stop the other processes on this card"),
+                   string_format("nvidia-smi lists them. Or choose another card with "
+                                 "CUDA_VISIBLE_DEVICES."));
+}
+
+static void on_fragmentation(struct advice *advice, const struct situation *situation)
+{
+    const struct verdict *verdict = &situation->oom->verdict;
+    int64_t hole = situation->scene->largest_usable_hole;
+    int64_t unused = figure_sum(verdict->room, verdict->idle);
+
+    /* A hole that was large enough can be barred by max_split_size_mb, or be out of a direct
+     * allocation's reach. */
+    if (is_known(hole) && hole < situation->oom->figures.request)
+        advice->summary = string_format("%s was unused, but the largest usable piece was %s.",
+                                        SIZE_TEXT(unused), SIZE_TEXT(larger(hole, verdict->room)));
+    else
+        advice->summary = string_format(
+            "%s was unused, but %s of that was idle in the pool and could not serve this request.",
+            SIZE_TEXT(unused), SIZE_TEXT(verdict->idle));
+}
+
+static void on_capacity(struct advice *advice, const struct situation *situation)
+{
+    const struct oom *oom = situation->oom;
+    const struct ledger *ledger = &oom->figures.ledger;
+    int64_t live = figure_sum(ledger->allocated, known_or(ledger->direct, 0));
+
+    if (oom->verdict.excess > 0 && oom->verdict.idle > 0)
+        advice->summary = string_format(
+            "Live data took %s. Even with all %s of idle memory, this request was %s too much.",
+            SIZE_TEXT(live), SIZE_TEXT(oom->verdict.idle), SIZE_TEXT(oom->verdict.excess));
+    else if (oom->verdict.excess > 0)
+        advice->summary = string_format("Live data took %s, and this request was %s too much.",
+                                        SIZE_TEXT(live), SIZE_TEXT(oom->verdict.excess));
+    else if (is_known(oom->verdict.shortfall))
+        advice->summary = string_format(
+            "Live data took %s and filled the card: %s was missing, and only %s was idle.",
+            SIZE_TEXT(live), SIZE_TEXT(oom->verdict.shortfall), SIZE_TEXT(oom->verdict.idle));
+    else
+        advice->summary = string_format("Live data took %s, and with %s more it exceeds the card.",
+                                        SIZE_TEXT(live), SIZE_TEXT(oom->figures.needed));
+    if (situation_is_pytorch(situation) && oom->verdict.excess > 0)
+        advice_add_finding(advice, "not_fragmentation", oom->verdict.excess, 0,
+                           string_format("No allocator setting can cure this, whatever PyTorch's "
+                                         "message hints at."));
+}
+
+static void on_unknown(struct advice *advice, const struct situation *situation)
+{
+    const struct ledger *ledger = &situation->oom->figures.ledger;
+
+    advice->summary =
+        string_format("The input does not say %s. The process had %s allocated and %s reserved.",
+                      is_known(situation->oom->figures.needed) ? "how much of the card was free"
+                                                               : "how much was asked for",
+                      SIZE_TEXT(scene_allocated(situation->scene)),
+                      SIZE_TEXT(situation->scene->has_pool ? ledger->reserved : ledger->direct));
+    advice_add_fix(advice, "record", string_format("Watch nvidia-smi during a rerun"),
+                   string_format("It shows the card's size and who else uses it. `vramtrace run` "
+                                 "records both, except during a graph capture."));
+}
+
+void advise_on_cause(struct advice *advice, const struct situation *situation)
+{
+    static void (*const advisers[])(struct advice *, const struct situation *) = {
+        [CAUSE_HOST_MEMORY] = on_host_memory,
+        [CAUSE_IMPOSSIBLE] = on_impossible,
+        [CAUSE_LIMIT] = on_limit,
+        [CAUSE_IDLE_CACHE] = on_idle_cache,
+        [CAUSE_OTHER_PROCESS] = on_other_process,
+        [CAUSE_FRAGMENTATION] = on_fragmentation,
+        [CAUSE_CAPACITY] = on_capacity,
+        [CAUSE_UNKNOWN] = on_unknown,
+    };
+
+    advisers[situation->oom->verdict.cause](advice, situation);
+}

@@ -1,0 +1,263 @@
+/* Live memory that a program usually does not mean to hold, and ways to need less of the rest. */
+#include "analysis/advice/advice.h"
+#include "analysis/holders.h"
+
+/* Under no_grad a forward pass keeps only a few results alive at a time. */
+#define BLOCKS_THAT_SHOW_A_GRAPH 12
+
+static struct sites *sites_in(const struct situation *situation)
+{
+    return &situation->survey->sites;
+}
+
+static struct stack_facts facts_of(const struct claim *claim, const struct situation *situation)
+{
+    return *sites_facts(sites_in(situation), claim->stack);
+}
+
+/* The sum of the claims that match, with the stack of the line that holds the most. */
+static struct holder total_where(const struct situation *situation, claim_filter *wanted)
+{
+    holder_list holders = holders_where(situation->scene, sites_in(situation), TERM_ALLOCATED,
+                                        BY_LINE, wanted, situation);
+    struct holder total = {.stack = holders.count ? holders.items[0].stack : 0};
+
+    array_for_each (holder, &holders) {
+        total.bytes += holder->bytes;
+        total.blocks += holder->blocks;
+    }
+    array_free(&holders);
+    return total;
+}
+
+static bool is_left_from_failure(const struct claim *claim, const void *context)
+{
+    const struct situation *situation = context;
+    const struct instant *previous = &situation->oom->previous;
+
+    return claim->block->born < previous->event_number && claim->block->phase == previous->phase &&
+           (claim->category == CATEGORY_ACTIVATIONS || claim->category == CATEGORY_TEMPORARIES);
+}
+
+static void find_kept_exception(struct advice *advice, const struct situation *situation)
+{
+    if (!situation->oom || !situation->oom->previous.event_number)
+        return;
+
+    struct holder kept = total_where(situation, is_left_from_failure);
+    if (!situation_matters(situation, kept.bytes))
+        return;
+    advice_add_finding(advice, "kept_exception", kept.bytes, kept.stack,
+                       string_format("%s from before the previous OOM is still live, most from %s. "
+                                     "An exception keeps the failed call's frames, and their "
+                                     "tensors.",
+                                     SIZE_TEXT(kept.bytes),
+                                     SITE_TEXT(sites_in(situation), kept.stack)));
+    advice_add_fix(advice, "retry_outside_except", string_format("Retry outside the except block"),
+                   string_format("That lets go of %s, which emptying the cache cannot. In a "
+                                 "notebook, clear sys.last_traceback and sys.last_value.",
+                                 SIZE_TEXT(kept.bytes)));
+}
+
+static bool is_activation(const struct claim *claim, const void *context)
+{
+    return claim->category == CATEGORY_ACTIVATIONS &&
+           facts_of(claim, context).activity == ACTIVITY_FORWARD;
+}
+
+static bool feeds_backward(const struct situation *situation, uint32_t stack)
+{
+    const struct habits *habits = &situation->survey->habits;
+    uint64_t line = site_line_key(sites_in(situation), stack);
+
+    for (uint32_t other = 1; other < habits->freed_in_backward.count; other++) {
+        if (habits->freed_in_backward.items[other] &&
+            site_line_key(sites_in(situation), other) == line)
+            return true;
+    }
+    return false;
+}
+
+/* Only a program that is seen to run backward passes elsewhere can be told that these are none. */
+static void find_missing_no_grad(struct advice *advice, const struct situation *situation)
+{
+    const struct habits *habits = &situation->survey->habits;
+    holder_list holders = holders_where(situation->scene, sites_in(situation), TERM_ALLOCATED,
+                                        BY_LINE, is_activation, situation);
+    struct holder top = holders.count ? holders.items[0] : (struct holder){0};
+    bool trains = habits->freed_in_backward.count &&
+                  memchr(habits->freed_in_backward.items, true, habits->freed_in_backward.count);
+
+    array_free(&holders);
+    if (top.blocks < BLOCKS_THAT_SHOW_A_GRAPH || !situation_matters(situation, top.bytes) ||
+        !situation_is_pytorch(situation) || feeds_backward(situation, top.stack))
+        return;
+    if (trains)
+        advice_add_finding(advice, "missing_no_grad", top.bytes, top.stack,
+                           string_format("%s holds %s of activations, but no backward pass ever "
+                                         "used that line's results.",
+                                         SITE_TEXT(sites_in(situation), top.stack),
+                                         SIZE_TEXT(top.bytes)));
+    if (trains || !situation->rhythm.begun[STAGE_BACKWARD])
+        advice_add_fix(advice, "no_grad",
+                       string_format("%s %s under torch.no_grad()",
+                                     trains ? "Run" : "If it only evaluates, run",
+                                     SITE_TEXT(sites_in(situation), top.stack)),
+                       string_format("Autograd otherwise keeps each layer's results for a backward "
+                                     "pass: %s here.",
+                                     SIZE_TEXT(top.bytes)));
+}
+
+static bool is_loaded(const struct claim *claim, const void *context)
+{
+    return facts_of(claim, context).activity == ACTIVITY_LOADING;
+}
+
+static void find_loaded_checkpoint(struct advice *advice, const struct situation *situation)
+{
+    struct holder loaded = total_where(situation, is_loaded);
+    int64_t built = situation->scene->categories[CATEGORY_WEIGHTS] - loaded.bytes;
+
+    if (!situation_matters(situation, loaded.bytes) || built < loaded.bytes / 4)
+        return;
+    advice_add_finding(advice, "loaded_checkpoint", loaded.bytes, loaded.stack,
+                       string_format("A checkpoint loaded onto the GPU at %s takes %s, beside the "
+                                     "model's own %s of weights.",
+                                     SITE_TEXT(sites_in(situation), loaded.stack),
+                                     SIZE_TEXT(loaded.bytes), SIZE_TEXT(built)));
+    advice_add_fix(advice, "map_location", string_format("torch.load(..., map_location=\"cpu\")"),
+                   string_format("load_state_dict() then copies into the weights that exist, which "
+                                 "saves %s.",
+                                 SIZE_TEXT(loaded.bytes)));
+}
+
+static bool is_foreach_temporary(const struct claim *claim, const void *context)
+{
+    return claim->category == CATEGORY_TEMPORARIES &&
+           (facts_of(claim, context).traits & TRAIT_FOREACH);
+}
+
+static void find_foreach(struct advice *advice, const struct situation *situation)
+{
+    uint32_t stack = situation->scene->moment.at.stack;
+    int64_t bytes = total_where(situation, is_foreach_temporary).bytes;
+
+    if (!(sites_facts(sites_in(situation), stack)->traits & TRAIT_FOREACH) ||
+        (!situation->oom && !situation_matters(situation, bytes)))
+        return;
+    advice_add_finding(advice, "foreach_optimizer", bytes, stack,
+                       string_format("The %s is inside the optimizer's update at %s, which makes "
+                                     "temporaries for all parameters at once: %s by then.",
+                                     situation->oom ? "failure" : "peak",
+                                     SITE_TEXT(sites_in(situation), stack), SIZE_TEXT(bytes)));
+    advice_add_fix(advice, "fused_optimizer",
+                   string_format("Give the optimizer fused=True, or foreach=False"),
+                   string_format("The first needs no temporaries, and the second only one "
+                                 "parameter's at a time."));
+}
+
+static bool is_optimizer_state(const struct claim *claim, const void *context)
+{
+    (void)context;
+    return claim->category == CATEGORY_OPTIMIZER;
+}
+
+static void find_first_update(struct advice *advice, const struct situation *situation)
+{
+    bool in_update = situation->rhythm.stage == STAGE_UPDATE;
+
+    if (!situation->oom || situation->rhythm.begun[STAGE_UPDATE] != 1 ||
+        situation->rhythm.begun[STAGE_OTHER] > 1 || situation->survey->caveats.starts_mid_run)
+        return;
+
+    struct holder state = total_where(situation, is_optimizer_state);
+    if (!situation_matters(situation, state.bytes))
+        return;
+    advice_add_finding(
+        advice, "new_optimizer_state", state.bytes, state.stack,
+        string_format("The first update, at %s, created %s of optimizer state%s.",
+                      SITE_TEXT(sites_in(situation), state.stack), SIZE_TEXT(state.bytes),
+                      in_update ? " up to the failure"
+                                : ", so the first step fitted and the second does not"));
+    advice_add_fix(advice, "size_on_two_steps",
+                   string_format("Choose the batch size on two steps or more"),
+                   string_format("Every step after the first has the optimizer's state to carry."));
+}
+
+void advise_on_live_memory(struct advice *advice, const struct situation *situation)
+{
+    static void (*const finders[])(struct advice *, const struct situation *) = {
+        find_kept_exception, find_loaded_checkpoint, find_missing_no_grad,
+        find_foreach,        find_first_update,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(finders); i++)
+        finders[i](advice, situation);
+}
+
+static void shrink_batch(struct advice *advice, const struct situation *situation, int64_t bytes)
+{
+    int64_t missing = situation->oom->verdict.shortfall;
+    int64_t wanted = figure_sum(bytes, situation->oom->figures.needed);
+    bool is_enough = is_known(missing) && missing < wanted;
+
+    advice_add_fix(
+        advice, "smaller_batch", string_format("Use a smaller batch, and accumulate gradients"),
+        is_enough
+            ? string_format("Activations and temporaries took %s. Getting past this "
+                            "request takes %d%% off them, and the step may need more.",
+                            SIZE_TEXT(bytes), (int)(100.0 * (double)missing / (double)wanted) + 1)
+            : string_format("Activations and temporaries took %s.", SIZE_TEXT(bytes)));
+}
+
+static bool is_checkpointed_or_cast(const struct claim *claim, const void *context)
+{
+    return facts_of(claim, context).traits & (TRAIT_CHECKPOINTED | TRAIT_AUTOCAST);
+}
+
+static void shrink_largest_site(struct advice *advice, const struct situation *situation)
+{
+    struct holder all = total_where(situation, NULL);
+
+    if (all.bytes)
+        advice_add_fix(
+            advice, "hold_less",
+            string_format("Hold less from %s", SITE_TEXT(sites_in(situation), all.stack)),
+            string_format("It holds the most, and %s must go for this request to fit.",
+                          SIZE_TEXT(situation->oom->verdict.shortfall)));
+    else
+        advice_add_fix(advice, "ask_for_less", string_format("Ask for less, or use a larger card"),
+                       string_format("Only %s was free.", SIZE_TEXT(situation->oom->verdict.room)));
+}
+
+void advise_on_size(struct advice *advice, const struct situation *situation)
+{
+    const int64_t *bytes = situation->scene->categories;
+    int64_t per_batch = bytes[CATEGORY_ACTIVATIONS] + bytes[CATEGORY_TEMPORARIES];
+    int64_t fixed = bytes[CATEGORY_WEIGHTS] + bytes[CATEGORY_GRADIENTS] + bytes[CATEGORY_OPTIMIZER];
+    size_t earlier_fixes = advice->fixes.count;
+
+    if (situation->rhythm.stage != STAGE_UPDATE && situation_matters(situation, per_batch))
+        shrink_batch(advice, situation, per_batch);
+    if (situation_is_pytorch(situation) &&
+        situation_matters(situation, bytes[CATEGORY_ACTIVATIONS]) &&
+        !total_where(situation, is_checkpointed_or_cast).blocks)
+        advice_add_fix(advice, "checkpointing",
+                       string_format("Use activation checkpointing, or torch.autocast"),
+                       string_format("The first recomputes most of the %s of activations, and the "
+                                     "second about halves those in float32.",
+                                     SIZE_TEXT(bytes[CATEGORY_ACTIVATIONS])));
+    if (fixed > scene_allocated(situation->scene) / 2)
+        advice_add_fix(
+            advice, "smaller_model_state",
+            string_format("%s", bytes[CATEGORY_OPTIMIZER]
+                                    ? "Use an 8-bit or sharded optimizer, or train "
+                                      "fewer parameters"
+                                    : "Keep the weights in lower precision, or shard them"),
+            string_format("%s took %s, whatever the batch size.",
+                          fixed > bytes[CATEGORY_WEIGHTS] ? "Weights and their training state"
+                                                          : "Weights",
+                          SIZE_TEXT(fixed)));
+    if (advice->fixes.count == earlier_fixes)
+        shrink_largest_site(advice, situation);
+}

@@ -1,0 +1,28 @@
+/* All that `explain` says about one process: its survey, and advice that draws on its steps. */
+#ifndef VRAMTRACE_ANALYSIS_EXPLANATION_H
+#define VRAMTRACE_ANALYSIS_EXPLANATION_H
+
+#include "analysis/advice/advice.h"
+
+struct explained_oom {
+    const struct oom *oom;
+    int64_t step; /* From 1, or UNKNOWN. */
+    struct advice advice;
+};
+
+struct explained_device {
+    const struct device_summary *device;
+    struct advice advice;
+};
+
+struct explanation {
+    struct survey *survey;
+    ARRAY(struct explained_oom) ooms;       /* In order of time. */
+    ARRAY(struct explained_device) devices; /* Those that had no OOM. */
+};
+
+/* The survey must outlive it. Reads the trace again. */
+struct explanation explanation_of(struct survey *survey);
+void explanation_free(struct explanation *explanation);
+
+#endif
