@@ -1,4 +1,6 @@
 /* Why a pool's idle bytes were of no use, and how to get at them. */
+#include <stdio.h>
+
 #include "analysis/advice/advice.h"
 #include "analysis/holders.h"
 
