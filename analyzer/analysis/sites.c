@@ -163,8 +163,7 @@ struct site_text location_place(const struct location *location)
     return result;
 }
 
-/* A C++ name's parameters are long, and say little next to a line number. */
-static int name_length(const char *function)
+int function_name_length(const char *function)
 {
     static const char anonymous[] = "(anonymous namespace)";
     const int longest = 80;
@@ -184,7 +183,7 @@ struct site_text location_text(const struct location *location)
 
     if (*location->function && strcmp(location->function, "<module>") != 0)
         snprintf(result.text + used, sizeof result.text - used, " in %.*s",
-                 name_length(location->function), location->function);
+                 function_name_length(location->function), location->function);
     return result;
 }
 

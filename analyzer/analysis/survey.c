@@ -13,10 +13,11 @@ int64_t survey_time(const struct survey *survey, uint64_t time)
 
 int64_t device_headroom(const struct device_summary *device)
 {
-    int64_t under_limit = figure_less(device->setup.limit, device->fullest.reserved);
+    const struct ledger *ledger = &device->fullest->moment.ledger;
+    int64_t under_limit = figure_less(device->setup.limit, ledger->reserved);
 
-    return is_known(under_limit) ? smaller(under_limit, known_or(device->fullest.free, under_limit))
-                                 : device->fullest.free;
+    return is_known(under_limit) ? smaller(under_limit, known_or(ledger->free, under_limit))
+                                 : ledger->free;
 }
 
 static void observe_rare(struct survey *survey, struct model *model, const struct vrt_record *event,
@@ -93,7 +94,7 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
     summary->allocated_peak = scene_create(allocated, &survey->habits, NULL);
     summary->reserved_peak = scene_create(reserved, &survey->habits, NULL);
     summary->end = scene_create(end, &survey->habits, NULL);
-    summary->fullest = ledger_from_sums(&fullest->sums);
+    summary->fullest = scene_create(fullest, &survey->habits, NULL);
     summary->peak_in_gap =
         scene_allocated(summary->allocated_peak) < summary->counters.peak_allocated ||
         (has_pool && reserved->sums.pools.reserved < summary->counters.peak_reserved);
@@ -204,6 +205,7 @@ void survey_destroy(struct survey *survey)
         scene_destroy(device->allocated_peak);
         scene_destroy(device->reserved_peak);
         scene_destroy(device->end);
+        scene_destroy(device->fullest);
         array_free(&device->pools);
     }
     array_free(&survey->devices);

@@ -31,8 +31,8 @@ struct device_summary {
     struct rhythm rhythm;
     ARRAY(struct pool_summary) pools;
     struct scene *allocated_peak, *reserved_peak, *end;
+    struct scene *fullest; /* The footprint's peak. */
     bool peak_in_gap;      /* The scenes are then of the highest moments that were kept. */
-    struct ledger fullest; /* At the footprint's peak. */
 };
 
 struct survey {

@@ -12,6 +12,7 @@ struct command {
 };
 
 extern const struct command run_command;
+extern const struct command explain_command;
 extern const struct command report_command;
 extern const struct command doctor_command;
 

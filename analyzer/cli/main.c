@@ -9,6 +9,7 @@
 
 static const struct command *const commands[] = {
     &run_command,
+    &explain_command,
     &report_command,
     &doctor_command,
 };

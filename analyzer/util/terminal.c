@@ -27,8 +27,10 @@ struct terminal terminal_open(FILE *out)
     const char *no_colour = getenv("NO_COLOR");
     const char *type = getenv("TERM");
     bool wanted = !(no_colour && *no_colour) && !(type && strcmp(type, "dumb") == 0);
+    bool is_terminal = isatty(fileno(out));
 
-    return (struct terminal){out, width_of(out), wanted && isatty(fileno(out))};
+    return (struct terminal){out, width_of(out), is_terminal || getenv("COLUMNS"),
+                             wanted && is_terminal};
 }
 
 void terminal_style(const struct terminal *terminal, enum style style)
@@ -72,7 +74,7 @@ void terminal_line(const struct terminal *terminal, enum style style, const char
         fail("out of host memory while printing");
     if (style != STYLE_PLAIN)
         terminal_style(terminal, style);
-    if (text_width(text) > (size_t)terminal->width && isatty(fileno(terminal->out)))
+    if (terminal->is_bounded && text_width(text) > (size_t)terminal->width)
         write_wrapped(terminal, text);
     else
         text_write_safely(terminal->out, text);

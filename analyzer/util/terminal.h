@@ -11,7 +11,8 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_BAD, STYLE_WARNING, STYLE
 
 struct terminal {
     FILE *out;
-    int width; /* COLUMNS, else the terminal's, else 100. */
+    int width;       /* COLUMNS, else the terminal's, else 100. */
+    bool is_bounded; /* Lines are kept within the width. In a pipe they stay whole, for grep. */
     bool colour;
 };
 
@@ -19,7 +20,7 @@ struct terminal terminal_open(FILE *out);
 void terminal_style(const struct terminal *terminal, enum style style);
 
 /* A safe line or paragraph, broken between words at the terminal's width. Leading spaces indent
- * all its lines. Output that is not for a terminal stays on one line, for grep. */
+ * all its lines. */
 void terminal_line(const struct terminal *terminal, enum style style, const char *format, ...)
     PRINTF_LIKE(3);
 void terminal_blank_line(const struct terminal *terminal);

@@ -1,0 +1,19 @@
+#ifndef VRAMTRACE_RENDER_EXPLAIN_H
+#define VRAMTRACE_RENDER_EXPLAIN_H
+
+#include "analysis/explanation.h"
+#include "render/json.h"
+#include "render/text_parts.h"
+
+/* The fatal OOM, then those survived, then the headroom of devices that had none. */
+void print_explanation(const struct text_view *view, const struct explanation *explanation);
+
+/* Adds `ooms` and `headroom`. */
+void json_explanations_fields(struct json *json, const struct explanation *explanations,
+                              size_t count);
+
+/* An OOM's cause, sizes and ledger. */
+void json_verdict_fields(struct json *json, const struct oom_figures *figures,
+                         const struct verdict *verdict);
+
+#endif

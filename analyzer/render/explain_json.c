@@ -1,0 +1,109 @@
+#include "render/explain.h"
+#include "render/json_parts.h"
+
+void json_verdict_fields(struct json *json, const struct oom_figures *figures,
+                         const struct verdict *verdict)
+{
+    json_string(json, "cause", cause_name(verdict->cause));
+    json_figure(json, "request_bytes", figures->request);
+    json_figure(json, "needed_bytes", figures->needed);
+    json_figure(json, "shortfall_bytes", verdict->shortfall);
+    json_figure(json, "excess_bytes", verdict->excess);
+    json_figure(json, "limit_bytes", figures->limit);
+    json_bool(json, "direct", figures->is_direct);
+    json_ledger(json, "ledger", &figures->ledger);
+}
+
+static void json_idle(struct json *json, const struct scene *scene)
+{
+    static const char *const keys[IDLE_KINDS] = {
+        [IDLE_SPLIT] = "same_stream_bytes",
+        [IDLE_OTHER_STREAM] = "other_stream_bytes",
+        [IDLE_PRIVATE_POOL] = "private_pool_bytes",
+        [IDLE_PENDING] = "pending_free_bytes",
+    };
+
+    json_begin_object(json, "idle");
+    for (int kind = 0; kind < IDLE_KINDS; kind++)
+        json_figure(json, keys[kind],
+                    is_known(scene->moment.ledger.stranded) ? scene->idle[kind] : UNKNOWN);
+    json_figure(json, "largest_usable_bytes", scene->largest_usable_hole);
+    json_end_object(json);
+}
+
+static void json_neighbours(struct json *json, const struct oom *oom)
+{
+    json_begin_array(json, "other_processes");
+    array_for_each (neighbour, &oom->neighbours) {
+        json_begin_object(json, NULL);
+        json_figure(json, "pid", (int64_t)neighbour->pid);
+        json_figure(json, "bytes", (int64_t)neighbour->bytes);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void json_oom(struct json *json, struct survey *survey,
+                     const struct explained_oom *explained)
+{
+    const struct oom *oom = explained->oom;
+    struct sites *sites = &survey->sites;
+
+    json_begin_object(json, NULL);
+    json_identity_fields(json, survey, oom->device);
+    json_string(json, "summary", explained->advice.summary);
+    json_verdict_fields(json, &oom->figures, &oom->verdict);
+    if (oom->outcome == OUTCOME_UNKNOWN)
+        json_null(json, "fatal");
+    else
+        json_bool(json, "fatal", oom->outcome == OUTCOME_FATAL);
+    json_integer(json, "count", oom->count);
+    json_figure(json, "step", explained->step);
+    json_seconds(json, "seconds", survey_time(survey, oom->at.time));
+    json_seconds(json, "last_seconds", survey_time(survey, oom->last_time));
+    json_site(json, "site", sites, oom->at.stack);
+    json_idle(json, oom->scene);
+    json_categories(json, "categories", oom->scene->categories);
+    json_holders(json, "stranded_by", oom->scene, sites, TERM_STRANDED, BY_SITE);
+    json_holders(json, "allocated_by", oom->scene, sites, TERM_ALLOCATED, BY_SITE);
+    json_holders(json, "direct_by", oom->scene, sites, TERM_DIRECT, BY_SITE);
+    json_neighbours(json, oom);
+    json_advice_fields(json, &explained->advice, sites);
+    json_frames(json, "frames", sites->tables, oom->at.stack);
+    json_end_object(json);
+}
+
+static void json_headroom(struct json *json, struct survey *survey,
+                          const struct explained_device *explained)
+{
+    const struct device_summary *device = explained->device;
+
+    json_begin_object(json, NULL);
+    json_identity_fields(json, survey, device->id);
+    json_figure(json, "headroom_bytes", device_headroom(device));
+    json_integer(json, "retries", device->retries);
+    json_ledger(json, "ledger", &device->fullest->moment.ledger);
+    json_advice_fields(json, &explained->advice, &survey->sites);
+    json_end_object(json);
+}
+
+void json_explanations_fields(struct json *json, const struct explanation *explanations,
+                              size_t count)
+{
+    int64_t ungrouped = 0;
+
+    json_begin_array(json, "ooms");
+    for (size_t i = 0; i < count; i++) {
+        array_for_each (oom, &explanations[i].ooms)
+            json_oom(json, explanations[i].survey, oom);
+        ungrouped += explanations[i].survey->log.ungrouped;
+    }
+    json_end_array(json);
+    json_integer(json, "unlisted_ooms", ungrouped);
+    json_begin_array(json, "headroom");
+    for (size_t i = 0; i < count; i++) {
+        array_for_each (device, &explanations[i].devices)
+            json_headroom(json, explanations[i].survey, device);
+    }
+    json_end_array(json);
+}

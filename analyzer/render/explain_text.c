@@ -1,0 +1,128 @@
+#include <inttypes.h>
+
+#include "render/explain.h"
+
+static void print_headline(const struct text_view *view, struct survey *survey,
+                           const struct explained_oom *explained)
+{
+    const struct oom *oom = explained->oom;
+    const struct oom_figures *figures = &oom->figures;
+    struct site_text when = time_phrase(survey, oom->at.time);
+    struct site site = site_of(&survey->sites, oom->at.stack);
+
+    if (is_known(explained->step))
+        snprintf(when.text, sizeof when.text, " in step %" PRId64, explained->step);
+    terminal_line(&view->terminal, oom->outcome == OUTCOME_CAUGHT ? STYLE_BOLD : STYLE_BAD,
+                  "%s ran out of memory%s, asking for %s at %s",
+                  device_label(view, survey, oom->device).text, when.text,
+                  SIZE_TEXT(known_or(figures->request, figures->needed)),
+                  site_with_source(&survey->sites, oom->at.stack).text);
+    if (site.has_model)
+        terminal_line(&view->terminal, STYLE_PLAIN, "The model was at %s.",
+                      location_text(&site.model).text);
+    if (is_known(figures->request) &&
+        strcmp(SIZE_TEXT(figures->request), SIZE_TEXT(figures->needed)) != 0)
+        terminal_line(&view->terminal, STYLE_PLAIN, "For that the pool needed %s from the driver.",
+                      SIZE_TEXT(figures->needed));
+    if (oom->count > 1)
+        terminal_line(
+            &view->terminal, STYLE_PLAIN,
+            "The program caught this and went on, %s times at this line. This is the first.",
+            COUNT_TEXT(oom->count));
+    else if (oom->outcome == OUTCOME_CAUGHT)
+        terminal_line(&view->terminal, STYLE_PLAIN, "The program caught this and went on.");
+}
+
+static void print_oom(const struct text_view *view, struct survey *survey,
+                      const struct explained_oom *explained, bool in_full)
+{
+    const struct terminal *terminal = &view->terminal;
+    const struct oom *oom = explained->oom;
+    const struct ledger *ledger = &oom->figures.ledger;
+    enum cause cause = oom->verdict.cause;
+
+    print_headline(view, survey, explained);
+    if (in_full)
+        terminal_blank_line(terminal);
+    terminal_line(terminal, in_full ? STYLE_BOLD : STYLE_PLAIN, "Cause: %s. %s", cause_name(cause),
+                  explained->advice.summary);
+    if (!in_full)
+        return;
+    if (oom->device) {
+        terminal_blank_line(terminal);
+        print_ledger(terminal, ledger, oom->scene, &survey->sites);
+    }
+    if (cause == CAUSE_FRAGMENTATION) {
+        print_holders(view, oom->scene, &survey->sites, TERM_STRANDED);
+        print_holders(view, oom->scene, &survey->sites, TERM_PENDING);
+    }
+    if (cause != CAUSE_IMPOSSIBLE &&
+        (cause != CAUSE_FRAGMENTATION || ledger->allocated > ledger->idle))
+        print_holders(view, oom->scene, &survey->sites, TERM_ALLOCATED);
+    if (oom->scene->has_pool && ledger->direct > ledger->reserved / 10)
+        print_holders(view, oom->scene, &survey->sites, TERM_DIRECT);
+    print_findings(terminal, &explained->advice, "What contributed");
+    print_fixes(terminal, &explained->advice);
+}
+
+static void print_headroom(const struct text_view *view, struct survey *survey,
+                           const struct explained_device *explained)
+{
+    const struct terminal *terminal = &view->terminal;
+    const struct device_summary *device = explained->device;
+    int64_t headroom = device_headroom(device);
+    struct site_text label = device_label(view, survey, device->id);
+
+    if (survey->trace->lacks & TRACE_LACKS_HISTORY)
+        terminal_line(terminal, STYLE_BOLD, "%s: this input has no history, so it shows no OOM.",
+                      label.text);
+    else
+        terminal_line(terminal, STYLE_BOLD, "%s did not run out of memory%s.", label.text,
+                      survey->caveats.complete ? "" : " in what was recorded");
+    if (is_known(headroom))
+        terminal_line(
+            terminal, STYLE_PLAIN, "Headroom: %s was free at its fullest%s.", SIZE_TEXT(headroom),
+            headroom == device->fullest->moment.ledger.free ? "" : ", under the pool's limit");
+    else
+        terminal_line(terminal, STYLE_PLAIN,
+                      "Headroom: unknown, since the input does not say how much of the card was "
+                      "free. The process held %s at its fullest.",
+                      SIZE_TEXT(device->peak_footprint));
+    if (device->retries)
+        terminal_line(terminal, STYLE_WARNING,
+                      "It came close: %s time%s the pool had to free its cache and try again.",
+                      COUNT_TEXT(device->retries), plural(device->retries));
+    terminal_blank_line(terminal);
+    print_ledger(terminal, &device->fullest->moment.ledger, device->fullest, &survey->sites);
+    print_findings(terminal, &explained->advice, "Worth knowing");
+    print_fixes(terminal, &explained->advice);
+}
+
+void print_explanation(const struct text_view *view, const struct explanation *explanation)
+{
+    struct survey *survey = explanation->survey;
+    size_t count = explanation->ooms.count;
+    bool ends_badly = count && array_last(&explanation->ooms)->oom->outcome != OUTCOME_CAUGHT;
+    size_t printed = 0;
+
+    for (; printed < count; printed++) {
+        if (printed)
+            terminal_blank_line(&view->terminal);
+        print_oom(view, survey, &explanation->ooms.items[(printed + count - ends_badly) % count],
+                  printed == 0 || (!ends_badly && printed < 3));
+    }
+    if (survey->log.ungrouped)
+        terminal_line(&view->terminal, STYLE_PLAIN, "It also survived %s OOM%s at other lines.",
+                      COUNT_TEXT(survey->log.ungrouped), plural(survey->log.ungrouped));
+    array_for_each (device, &explanation->devices) {
+        if (count && !device->device->peak_footprint)
+            continue;
+        if (printed++)
+            terminal_blank_line(&view->terminal);
+        print_headroom(view, survey, device);
+    }
+    if (!printed)
+        terminal_line(&view->terminal, STYLE_BOLD, "%s shows no use of a GPU.",
+                      survey->trace->path);
+    print_caveats(&view->terminal, &survey->caveats);
+}

@@ -1,0 +1,17 @@
+#ifndef VRAMTRACE_RENDER_REPORT_H
+#define VRAMTRACE_RENDER_REPORT_H
+
+#include "render/json.h"
+#include "render/text_parts.h"
+
+void print_report(const struct text_view *view, struct survey *survey);
+
+/* One line with the device's peaks. */
+void print_peaks(const struct text_view *view, const struct survey *survey,
+                 const struct device_summary *device);
+
+/* Adds `devices`, and what json_processes_fields adds. */
+void json_report_fields(struct json *json, struct survey *const *surveys, size_t count,
+                        enum grouping grouping);
+
+#endif

@@ -1,0 +1,92 @@
+#include "render/json_parts.h"
+#include "render/report.h"
+
+static void json_counters_fields(struct json *json, const struct counters *counters)
+{
+    json_figure(json, "allocations", counters->allocations);
+    json_figure(json, "peak_requested_bytes", counters->peak_requested);
+    json_figure(json, "peak_allocated_bytes", counters->peak_allocated);
+    json_figure(json, "peak_reserved_bytes", counters->peak_reserved);
+}
+
+static void json_pools(struct json *json, const struct device_summary *device)
+{
+    json_begin_array(json, "pools");
+    array_for_each (pool, &device->pools) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", pool->name);
+        json_counters_fields(json, &pool->counters);
+        json_integer(json, "retries", pool->retries);
+        json_bool(json, "layout_known", !pool->hides_segments);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void json_scene(struct json *json, const char *key, struct survey *survey,
+                       const struct scene *scene, enum grouping grouping)
+{
+    struct sites *sites = &survey->sites;
+
+    json_begin_object(json, key);
+    json_seconds(json, "seconds", survey_time(survey, scene->moment.at.time));
+    json_site(json, "site", sites, scene->moment.at.stack);
+    json_ledger(json, "ledger", &scene->moment.ledger);
+    json_figure(json, "largest_free_block_bytes", scene->layout.largest_hole);
+    json_categories(json, "categories", scene->categories);
+    json_categories(json, "requested_by_category", scene->requested_by_category);
+    json_holders(json, "allocated_by", scene, sites, TERM_ALLOCATED, grouping);
+    json_holders(json, "stranded_by", scene, sites, TERM_STRANDED, grouping);
+    json_holders(json, "pending_by", scene, sites, TERM_PENDING, grouping);
+    json_holders(json, "direct_by", scene, sites, TERM_DIRECT, grouping);
+    json_holders(json, "managed_by", scene, sites, TERM_MANAGED, grouping);
+    json_end_object(json);
+}
+
+static void json_device(struct json *json, struct survey *survey,
+                        const struct device_summary *device, enum grouping grouping)
+{
+    struct advice advice = advice_for_device(survey, device);
+    struct sites *sites = &survey->sites;
+    int64_t ooms = 0;
+
+    array_for_each (oom, &survey->log.ooms)
+        ooms += oom->device == device->id ? oom->count : 0;
+    json_begin_object(json, NULL);
+    json_identity_fields(json, survey, device->id);
+    json_string(json, "name", device->name);
+    json_string(json, "uuid", device->uuid);
+    json_counters_fields(json, &device->counters);
+    json_figure(json, "peak_footprint_bytes",
+                is_known(device->counters.peak_reserved) ? device->peak_footprint : UNKNOWN);
+    json_figure(json, "peak_managed_bytes", device->peak_managed);
+    json_figure(json, "final_allocated_bytes", device->final_allocated);
+    json_figure(json, "final_reserved_bytes", device->final_reserved);
+    json_integer(json, "ooms", ooms);
+    json_integer(json, "retries", device->retries);
+    json_bool(json, "peak_in_gap", device->peak_in_gap);
+    json_ledger(json, "ledger", &device->reserved_peak->moment.ledger);
+    json_categories(json, "categories", device->allocated_peak->categories);
+    json_holders(json, "sites", device->allocated_peak, sites, TERM_ALLOCATED, BY_SITE);
+    json_holders(json, "stranded_by", device->reserved_peak, sites, TERM_STRANDED, BY_SITE);
+    json_pools(json, device);
+    json_advice_fields(json, &advice, sites);
+    json_scene(json, "allocated_peak", survey, device->allocated_peak, grouping);
+    json_scene(json, "reserved_peak", survey, device->reserved_peak, grouping);
+    json_scene(json, "end", survey, device->end, grouping);
+    json_end_object(json);
+    advice_free(&advice);
+}
+
+void json_report_fields(struct json *json, struct survey *const *surveys, size_t count,
+                        enum grouping grouping)
+{
+    json_processes_fields(json, surveys, count);
+    json_string(json, "by", grouping_name(grouping));
+    json_begin_array(json, "devices");
+    for (size_t i = 0; i < count; i++) {
+        array_for_each (device, &surveys[i]->devices)
+            json_device(json, surveys[i], device, grouping);
+    }
+    json_end_array(json);
+}

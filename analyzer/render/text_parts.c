@@ -1,0 +1,73 @@
+#include "render/text_parts.h"
+
+#include <inttypes.h>
+
+#include "render/source_line.h"
+
+void print_findings(const struct terminal *terminal, const struct advice *advice, const char *title)
+{
+    if (!advice->findings.count)
+        return;
+    terminal_blank_line(terminal);
+    terminal_line(terminal, STYLE_BOLD, "%s", title);
+    array_for_each (finding, &advice->findings)
+        terminal_line(terminal, STYLE_PLAIN, "  %s", finding->text);
+}
+
+void print_fixes(const struct terminal *terminal, const struct advice *advice)
+{
+    if (!advice->fixes.count)
+        return;
+    terminal_blank_line(terminal);
+    terminal_line(terminal, STYLE_BOLD, "What to do");
+    array_for_each (fix, &advice->fixes) {
+        terminal_line(terminal, STYLE_GOOD, "  %s", fix->action);
+        terminal_line(terminal, STYLE_PLAIN, "      %s", fix->reason);
+    }
+}
+
+void print_caveats(const struct terminal *terminal, const struct caveats *caveats)
+{
+    if (caveats->sentences.count)
+        terminal_blank_line(terminal);
+    array_for_each (sentence, &caveats->sentences)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s", *sentence);
+}
+
+struct site_text device_label(const struct text_view *view, const struct survey *survey,
+                              uint32_t device)
+{
+    struct site_text label = {"The host"};
+
+    if (device)
+        snprintf(label.text, sizeof label.text, "GPU %" PRId64, survey_ordinal(survey, device));
+
+    size_t used = strlen(label.text);
+    if (view->names_processes && is_known(known_or(survey->rank, survey->pid)))
+        snprintf(label.text + used, sizeof label.text - used, " of %s %" PRId64,
+                 is_known(survey->rank) ? "rank" : "process", known_or(survey->rank, survey->pid));
+    return label;
+}
+
+struct site_text site_with_source(struct sites *sites, uint32_t stack)
+{
+    struct site site = site_of(sites, stack);
+    struct source_line source = source_line_of(sites->tables, &site);
+    const char *detail = *site.node ? site.node : site.library;
+    struct site_text result = site_text(&site);
+
+    if (*source.text)
+        snprintf(result.text, sizeof result.text, "%.160s (%s)%s%s",
+                 location_place(&site.location).text, source.text, detail ? ", in " : "",
+                 detail ? detail : "");
+    return result;
+}
+
+struct site_text time_phrase(const struct survey *survey, uint64_t time)
+{
+    struct site_text phrase = {""};
+
+    if (is_known(survey_time(survey, time)))
+        snprintf(phrase.text, sizeof phrase.text, " after %s", DURATION_TEXT((int64_t)time));
+    return phrase;
+}
