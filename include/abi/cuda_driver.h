@@ -196,6 +196,8 @@ CUresult cuEventElapsedTime_v2(float *, CUevent, CUevent);
 /* Stream capture */
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *);
 CUresult cuStreamBeginCapture_v2(CUstream, CUstreamCaptureMode);
+CUresult cuStreamBeginCaptureToGraph(CUstream, CUgraph, const CUgraphNode *,
+                                     const CUgraphEdgeData *, size_t, CUstreamCaptureMode);
 CUresult cuStreamEndCapture(CUstream, CUgraph *);
 CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus *);
 CUresult cuStreamGetCaptureInfo(CUstream, CUstreamCaptureStatus *, cuuint64_t *);
@@ -292,6 +294,7 @@ __typeof__(cuLaunchHostFunc) cuLaunchHostFunc_ptsz;
 __typeof__(cuEventRecord) cuEventRecord_ptsz;
 __typeof__(cuEventRecordWithFlags) cuEventRecordWithFlags_ptsz;
 __typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
+__typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
 __typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;
 __typeof__(cuStreamIsCapturing) cuStreamIsCapturing_ptsz;
 __typeof__(cuStreamGetCaptureInfo) cuStreamGetCaptureInfo_ptsz;

@@ -36,7 +36,6 @@ typedef struct CUexecAffinityParam_st CUexecAffinityParam;
 typedef struct CUctxCreateParams_st CUctxCreateParams;
 typedef struct CUgraphEdgeData_st CUgraphEdgeData;
 typedef struct CUlaunchAttribute_st CUlaunchAttribute;
-typedef struct CUarrayMapInfo_st CUarrayMapInfo;
 typedef struct CUmulticastObjectProp_st CUmulticastObjectProp;
 typedef struct CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st CUDA_EXTERNAL_MEMORY_HANDLE_DESC;
 
@@ -315,6 +314,25 @@ typedef struct CUDA_ARRAY3D_DESCRIPTOR_st {
     unsigned int NumChannels;
     unsigned int Flags;
 } CUDA_ARRAY3D_DESCRIPTOR;
+
+typedef enum {
+    CU_MEM_OPERATION_TYPE_MAP = 1,
+    CU_MEM_OPERATION_TYPE_UNMAP = 2,
+} CUmemOperationType;
+
+typedef struct CUarrayMapInfo_st {
+    unsigned int resourceType;
+    CUarray resource;
+    unsigned int subresourceType;
+    unsigned long long subresource[4];
+    CUmemOperationType memOperationType;
+    unsigned int memHandleType;
+    CUmemGenericAllocationHandle memHandle;
+    unsigned long long offset;
+    unsigned int deviceBitMask;
+    unsigned int flags;
+    unsigned int reserved[2];
+} CUarrayMapInfo;
 
 typedef struct CUDA_MEMCPY2D_st {
     size_t srcXInBytes;

@@ -1,0 +1,168 @@
+#include "cuda/allocations.h"
+
+#include "cuda/sampler.h"
+#include "pools/pool.h"
+#include "stack/stack.h"
+#include "support/table.h"
+#include "writer/recorder.h"
+
+static PER_PROCESS struct table allocations;
+static PER_PROCESS uint64_t last_id;
+
+static bool is_on_device(enum vrt_memory memory)
+{
+    return memory <= VRT_MEMORY_VIRTUAL;
+}
+
+static void record_failure(struct attempt attempt, CUresult result, uint32_t pool)
+{
+    struct vrt_record event = {VRT_DRIVER_FAILURE,
+                               .driver_failure = {attempt.device->id, stack_capture(),
+                                                  attempt.memory, attempt.size, result, pool}};
+
+    if (pool && attempt.memory != VRT_MEMORY_VIRTUAL)
+        this_request.refused_bytes = attempt.size;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && !pool)
+        record_oom(attempt.device, &event);
+    else
+        record(&event);
+}
+
+static void record_success(struct allocation *allocation)
+{
+    const struct vrt_driver_alloc *alloc = &allocation->record;
+
+    allocation->record.id = ++last_id;
+    record_locked(&(struct vrt_record){VRT_DRIVER_ALLOC, .driver_alloc = *alloc});
+    if (allocation->is_segment && alloc->address)
+        pool_add_segment(alloc->pool, alloc->address, alloc->size, (uint32_t)alloc->stack, false);
+}
+
+static struct allocation describe(struct attempt attempt, CUresult result, uint64_t address)
+{
+    struct allocation allocation = {.references = 1};
+
+    if (!attempt.device)
+        return (struct allocation){0};
+
+    uint32_t pool = is_on_device(attempt.memory) ? pool_making_call(attempt.device) : 0;
+    if (result != CUDA_SUCCESS) {
+        record_failure(attempt, result, pool);
+        return (struct allocation){0};
+    }
+    allocation.record = (struct vrt_driver_alloc){
+        0, attempt.device->id, stack_capture(), attempt.memory, attempt.size, address, pool};
+    allocation.is_segment = pool && !this_request.reports_segments;
+    if (attempt.memory != VRT_MEMORY_VIRTUAL)
+        (void)DRIVER(cuCtxGetCurrent, &allocation.context);
+    return allocation;
+}
+
+/* A pool's growth is sampled when its segment has been recorded too. */
+static void sample_if_direct(struct attempt attempt, const struct allocation *allocation)
+{
+    if (is_on_device(attempt.memory) && !allocation->record.pool)
+        sample_after_growth(attempt.device);
+}
+
+struct allocation allocation_record(struct attempt attempt, CUresult result, uint64_t address)
+{
+    struct allocation allocation = describe(attempt, result, address);
+
+    if (allocation.references) {
+        recorder_lock();
+        record_success(&allocation);
+        recorder_unlock();
+        sample_if_direct(attempt, &allocation);
+    }
+    return allocation;
+}
+
+void allocation_record_free(const struct allocation *allocation, uint32_t stack)
+{
+    const struct vrt_driver_alloc *alloc = &allocation->record;
+
+    if (allocation->is_segment && alloc->address)
+        pool_remove_segment(alloc->pool, alloc->address, alloc->size, stack);
+    record_locked(
+        &(struct vrt_record){VRT_DRIVER_FREE, .driver_free = {alloc->id, alloc->device, stack}});
+}
+
+static void keep(uint64_t key, struct allocation *allocation)
+{
+    recorder_lock();
+
+    struct allocation *kept = table_add(&allocations, key, sizeof *kept);
+    if (kept && kept->references && kept->record.memory == VRT_MEMORY_IMPORTED &&
+        allocation->record.memory == VRT_MEMORY_IMPORTED) {
+        kept->references++;
+    } else if (kept) {
+        /* Its context is ending on another thread, which has yet to say so. */
+        if (kept->references)
+            allocation_record_free(kept, 0);
+        record_success(allocation);
+        *kept = *allocation;
+    }
+    recorder_unlock();
+}
+
+CUresult allocation_add(struct attempt attempt, CUresult result, uint64_t key)
+{
+    struct allocation allocation =
+        describe(attempt, result, attempt.memory == VRT_MEMORY_ARRAY ? 0 : key);
+
+    if (allocation.references && key) {
+        keep(key, &allocation);
+        sample_if_direct(attempt, &allocation);
+    }
+    return result;
+}
+
+struct allocation allocation_remove(uint64_t key)
+{
+    struct allocation removed = {0};
+
+    if (!recorder_started() || !key)
+        return removed;
+
+    uint32_t stack = stack_capture();
+    recorder_lock();
+
+    struct allocation *kept = table_find(&allocations, key);
+    if (kept) {
+        removed = *kept;
+        if (--kept->references == 0) {
+            table_remove(&allocations, kept);
+            allocation_record_free(&removed, stack);
+        }
+    }
+    recorder_unlock();
+    return removed;
+}
+
+CUresult allocation_confirm(CUresult result, uint64_t key, struct allocation removed)
+{
+    if (removed.references && result != CUDA_SUCCESS && result != CUDA_ERROR_DEINITIALIZED) {
+        removed.references = 1;
+        keep(key, &removed);
+    }
+    return result;
+}
+
+void allocations_end_context(CUcontext context)
+{
+    if (!context || !recorder_started())
+        return;
+
+    uint32_t stack = stack_capture();
+    recorder_lock();
+    for (struct allocation *kept = table_next(&allocations, NULL); kept;) {
+        if (kept->context != context) {
+            kept = table_next(&allocations, kept);
+            continue;
+        }
+        allocation_record_free(kept, stack);
+        kept = table_remove_and_next(&allocations, kept);
+    }
+    recorder_unlock();
+}

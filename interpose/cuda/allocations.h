@@ -1,0 +1,48 @@
+/* The driver's live allocations, and their records.
+ *
+ * A free is recorded before the driver sees it and an allocation after, because the driver can hand
+ * the same address to another thread at once. */
+#ifndef VRAMTRACE_CUDA_ALLOCATIONS_H
+#define VRAMTRACE_CUDA_ALLOCATIONS_H
+
+#include "cuda/devices.h"
+#include "trace_format.h"
+
+struct allocation {
+    struct vrt_driver_alloc record; /* Its id is 0 if there is no such allocation. */
+    CUcontext context;              /* The one that it ends with, if any. */
+    uint32_t references;
+    bool is_segment; /* Its pool's segment records come from the driver's calls. */
+};
+
+struct attempt {
+    const struct device *device;
+    enum vrt_memory memory;
+    uint64_t size;
+};
+
+/* Records the outcome of a call. For a success, returns the allocation for the caller to keep. */
+struct allocation allocation_record(struct attempt attempt, CUresult result, uint64_t address);
+
+/* The caller holds the lock. */
+void allocation_record_free(const struct allocation *allocation, uint32_t stack);
+
+/* Records the outcome of a call whose allocation is known by `key`: an address or an array's
+ * handle. Opening imported memory again adds a reference. Returns the result. */
+CUresult allocation_add(struct attempt attempt, CUresult result, uint64_t key);
+
+/* Drops a reference before the real call. allocation_confirm undoes that if the call then fails. */
+struct allocation allocation_remove(uint64_t key);
+CUresult allocation_confirm(CUresult result, uint64_t key, struct allocation removed);
+
+/* The result of `call`, which frees `key`. */
+#define FREEING(key, call)                                                         \
+    ({                                                                             \
+        struct allocation removed_allocation = allocation_remove((uint64_t)(key)); \
+                                                                                   \
+        allocation_confirm((call), (uint64_t)(key), removed_allocation);           \
+    })
+
+void allocations_end_context(CUcontext context);
+
+#endif

@@ -1,0 +1,112 @@
+/* Hooks for contexts. One's end frees its plain, managed and pinned memory and its arrays, with no
+ * call for each. Virtual and stream-ordered memory outlive it. */
+#include "cuda/allocations.h"
+#include "cuda/sampler.h"
+#include "stack/python_stack.h"
+#include "support/table.h"
+
+static PER_PROCESS CUcontext _Atomic primary_contexts[MOST_DEVICES];
+static PER_PROCESS struct table attachments; /* Uses beyond the first, by context. */
+
+/* A context holds memory by itself, so a process that has only that is worth a trace. */
+static CUresult created(CUresult result, CUdevice ordinal)
+{
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_OUT_OF_MEMORY)
+        return result;
+
+    const struct device *device = device_at(ordinal);
+    python_detect();
+    if (result != CUDA_SUCCESS)
+        allocation_add((struct attempt){device, VRT_MEMORY_DEVICE, 0}, result, 0);
+    else if (device)
+        sample_after_growth(device);
+    return result;
+}
+
+static bool is_ordinal(CUdevice ordinal)
+{
+    return ordinal >= 0 && ordinal < MOST_DEVICES;
+}
+
+static CUresult primary_retained(CUresult result, const CUcontext *context, CUdevice ordinal)
+{
+    if (result == CUDA_SUCCESS && is_ordinal(ordinal))
+        primary_contexts[ordinal] = *context;
+    return created(result, ordinal);
+}
+
+static CUresult ended(CUresult result, CUcontext context)
+{
+    if (result == CUDA_SUCCESS)
+        allocations_end_context(context);
+    return result;
+}
+
+static CUresult primary_ended(CUresult result, CUdevice ordinal)
+{
+    return is_ordinal(ordinal) ? ended(result, primary_contexts[ordinal]) : result;
+}
+
+static CUresult primary_released(CUresult result, CUdevice ordinal)
+{
+    unsigned flags;
+    int is_active = 1;
+
+    (void)DRIVER(cuDevicePrimaryCtxGetState, ordinal, &flags, &is_active);
+    return is_active ? result : primary_ended(result, ordinal);
+}
+
+/* Returns the context's uses beyond the first, before the change. */
+static int count_attachment(CUcontext context, int change)
+{
+    tracer_lock();
+
+    int *count = table_add(&attachments, (uintptr_t)context, sizeof *count);
+    int before = count ? *count : 0;
+    if (count && (*count += change) <= 0)
+        table_remove(&attachments, count);
+    tracer_unlock();
+    return before;
+}
+
+static CUresult attached(CUresult result, const CUcontext *context)
+{
+    if (result == CUDA_SUCCESS)
+        count_attachment(*context, 1);
+    return result;
+}
+
+static CUresult detached(CUresult result, CUcontext context)
+{
+    return result == CUDA_SUCCESS && !count_attachment(context, -1) ? ended(result, context)
+                                                                    : result;
+}
+
+HOOK(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice ordinal), (context, ordinal),
+     primary_retained(real(context, ordinal), context, ordinal))
+
+HOOK_PAIR(cuDevicePrimaryCtxRelease, _v2, (CUdevice ordinal), (ordinal),
+          primary_released(real(ordinal), ordinal))
+
+HOOK_PAIR(cuDevicePrimaryCtxReset, _v2, (CUdevice ordinal), (ordinal),
+          primary_ended(real(ordinal), ordinal))
+
+HOOK(cuCtxCreate_v2, (CUcontext * context, unsigned flags, CUdevice ordinal),
+     (context, flags, ordinal), created(real(context, flags, ordinal), ordinal))
+
+HOOK(cuCtxCreate_v3,
+     (CUcontext * context, CUexecAffinityParam *affinities, int count, unsigned flags,
+      CUdevice ordinal),
+     (context, affinities, count, flags, ordinal),
+     created(real(context, affinities, count, flags, ordinal), ordinal))
+
+HOOK(cuCtxCreate_v4,
+     (CUcontext * context, CUctxCreateParams *options, unsigned flags, CUdevice ordinal),
+     (context, options, flags, ordinal), created(real(context, options, flags, ordinal), ordinal))
+
+HOOK_PAIR(cuCtxDestroy, _v2, (CUcontext context), (context), ended(real(context), context))
+
+HOOK(cuCtxAttach, (CUcontext * context, unsigned flags), (context, flags),
+     attached(real(context, flags), context))
+
+HOOK(cuCtxDetach, (CUcontext context), (context), detached(real(context), context))

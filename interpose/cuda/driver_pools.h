@@ -1,0 +1,40 @@
+/* The driver's own pools, for stream-ordered and graph memory. Their blocks show in the calls, but
+ * their segments never do, so the driver is asked how much each has reserved. */
+#ifndef VRAMTRACE_CUDA_DRIVER_POOLS_H
+#define VRAMTRACE_CUDA_DRIVER_POOLS_H
+
+#include "cuda/devices.h"
+
+/* A pool with no handle is its device's graph memory. */
+struct driver_pool {
+    CUmemoryPool handle;
+    const struct device *device;
+};
+
+/* Says where the pool is, before its first block. */
+void driver_pool_created(struct driver_pool pool, bool on_host);
+void driver_pool_destroyed(CUmemoryPool handle);
+
+/* The device of a pool that is known, or NULL. A pool of host memory has none. */
+bool driver_pool_locate(CUmemoryPool handle, const struct device **device);
+
+uint64_t driver_pool_idle_bytes(struct driver_pool pool);
+
+struct driver_block {
+    uint32_t pool; /* Its id in the trace, or 0 if there is no such block. */
+    uint32_t stack;
+    uint64_t size;
+    CUstream stream;
+};
+
+void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct driver_block block);
+
+/* Removes a block before the real call. The second function undoes that if the call then fails. */
+struct driver_block driver_pools_remove_block(CUdeviceptr address);
+CUresult driver_pools_confirm(CUresult result, CUdeviceptr address, struct driver_block removed);
+
+/* Records any change in the pool's reserved bytes, or in any pool's. */
+void driver_pool_refresh(struct driver_pool pool);
+void driver_pools_refresh(void);
+
+#endif

@@ -1,0 +1,28 @@
+/* The tracer's side of vramtrace.h. */
+#include "marks/ranges.h"
+#include "pools/custom.h"
+#include "support/process.h"
+#include "vramtrace.h"
+
+static void push(const char *name)
+{
+    range_push(name);
+}
+
+static void pop(void)
+{
+    range_pop();
+}
+
+EXPORT const struct vramtrace_functions vramtrace_api = {
+    .size = sizeof vramtrace_api,
+    .step = mark_step,
+    .range_push = push,
+    .range_pop = pop,
+    .pool_create = custom_pool_create,
+    .pool_grow_begin = custom_pool_grow_begin,
+    .pool_grow_end = custom_pool_grow_end,
+    .pool_alloc = custom_pool_alloc,
+    .pool_free = custom_pool_free,
+    .pool_out_of_memory = custom_pool_out_of_memory,
+};

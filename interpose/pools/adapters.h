@@ -1,0 +1,23 @@
+/* The frameworks whose pools the tracer can see into. */
+#ifndef VRAMTRACE_POOLS_ADAPTERS_H
+#define VRAMTRACE_POOLS_ADAPTERS_H
+
+#include "cuda/devices.h"
+
+struct adapter {
+    /* Hooks the framework if it is loaded. Returns true when there is nothing left to try. */
+    bool (*attach)(void);
+
+    /* The pool for which this thread is calling the driver outside any request that the adapter has
+     * wrapped, or 0. May be NULL. */
+    uint32_t (*claim_call)(const struct device *device);
+};
+
+extern const struct adapter pytorch_adapter;
+
+/* Cheap once all is attached. Called wherever a framework may have been loaded since last time. */
+void adapters_attach(void);
+
+uint32_t adapters_claim_call(const struct device *device);
+
+#endif

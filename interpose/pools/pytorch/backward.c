@@ -1,0 +1,89 @@
+/* A backward pass allocates on a thread that has no Python frames. Reading another thread's frames
+ * would race with it, so the thread that calls backward() captures its own stack first, and leaves
+ * it under its graph task. Each node that is evaluated for that task inherits the stack. */
+#include "pools/pytorch/pytorch.h"
+#include "stack/stack.h"
+#include "support/table.h"
+#include "writer/recorder.h"
+
+#define ENGINE "_ZN5torch8autograd6Engine"
+#define GRAPH_TASK "St10shared_ptrINS0_9GraphTaskEE"
+
+struct waiter {
+    uint32_t stack;
+    const struct thread_state *thread;
+};
+
+/* `task` points to a shared_ptr, whose first word is the task. */
+static word (*real_execute)(void *result, void *engine, const word *task, word root, word inputs,
+                            word spare);
+static void (*real_evaluate)(void *engine, const word *task, word node, word inputs, word queue,
+                             word spare);
+
+static PER_PROCESS struct table waiters;
+
+static word begin_waiting(word task)
+{
+    KEEP_ERRNO;
+
+    if (!recorder_started())
+        return 0;
+
+    uint32_t stack = stack_capture();
+    tracer_lock();
+
+    struct waiter *waiter = table_add(&waiters, task, sizeof *waiter);
+    if (waiter)
+        *waiter = (struct waiter){stack, &this_thread};
+    tracer_unlock();
+    return task;
+}
+
+static void end_waiting(const word *task)
+{
+    tracer_lock();
+
+    void *waiter = table_find(&waiters, *task);
+    if (waiter)
+        table_remove(&waiters, waiter);
+    tracer_unlock();
+}
+
+static word execute(void *result, void *engine, const word *task, word root, word inputs,
+                    word spare)
+{
+    __attribute__((cleanup(end_waiting), unused)) const word waiting = begin_waiting(*task);
+
+    return real_execute(result, engine, task, root, inputs, spare);
+}
+
+static void restore_inherited_stack(const uint32_t *stack)
+{
+    this_thread.inherited_stack = *stack;
+}
+
+static void evaluate(void *engine, const word *task, word node, word inputs, word queue, word spare)
+{
+    __attribute__((cleanup(restore_inherited_stack), unused)) const uint32_t before =
+        this_thread.inherited_stack;
+
+    tracer_lock();
+
+    /* The waiting thread runs CPU nodes and nested passes itself, with its frames in place. */
+    const struct waiter *waiter = table_find(&waiters, *task);
+    if (waiter && waiter->thread != &this_thread)
+        this_thread.inherited_stack = waiter->stack;
+    tracer_unlock();
+    real_evaluate(engine, task, node, inputs, queue, spare);
+}
+
+bool torch_backward_attach(const struct module *bindings)
+{
+    struct module engine;
+
+    return module_named("libtorch_cpu", &engine) &&
+           patch_import(bindings, ENGINE "23execute_with_graph_taskERK" GRAPH_TASK "*", execute,
+                        (void **)&real_execute) &&
+           patch_import(&engine, ENGINE "17evaluate_functionER" GRAPH_TASK "*", evaluate,
+                        (void **)&real_evaluate);
+}

@@ -1,0 +1,148 @@
+/* The allocator reports every block and OOM to the profiler, whether or not one is running. It
+ * holds its own lock as it does so, which keeps the records of one device in their true order. */
+#include <stdatomic.h>
+
+#include "pools/pytorch/pytorch.h"
+#include "stack/stack.h"
+#include "writer/live_state.h"
+#include "writer/recorder.h"
+
+#define DEVICE_TYPE_CUDA 1
+
+/* c10::Device, in one register. */
+struct torch_device {
+    int8_t type;
+    int8_t ordinal;
+};
+
+static void (*real_report_block)(void *address, int64_t size, size_t allocated, size_t reserved,
+                                 struct torch_device device);
+static void (*real_report_oom)(int64_t size, size_t allocated, size_t reserved,
+                               struct torch_device device);
+
+static PER_PROCESS _Atomic uint32_t pools[MOST_DEVICES];
+
+__thread struct torch_progress torch_progress;
+
+uint32_t torch_pool_if_used(int ordinal)
+{
+    return ordinal >= 0 && ordinal < MOST_DEVICES ? pools[ordinal] : 0;
+}
+
+uint32_t torch_pool_on(const struct device *device)
+{
+    if (pools[device->ordinal])
+        return pools[device->ordinal];
+    recorder_lock();
+    if (!pools[device->ordinal]) {
+        pools[device->ordinal] = pool_define(VRT_POOL_PYTORCH, device, "PyTorch", 0);
+        torch_settings_describe(device, pools[device->ordinal]);
+    }
+    recorder_unlock();
+    return pools[device->ordinal];
+}
+
+static void record_alloc(const struct device *device, uint64_t address, uint64_t size,
+                         struct vrt_pool_totals totals)
+{
+    uint64_t requested = this_request.size && this_request.size <= size ? this_request.size : size;
+    struct vrt_record event = {
+        VRT_BLOCK_ALLOC, .block_alloc = {address, totals.pool,
+                                         this_request.stack ? this_request.stack : stack_capture(),
+                                         requested, size - requested}};
+
+    if (torch_tracker_is_on() && this_request.reports_segments && torch_progress.address != address)
+        torch_tracker_distrust();
+    torch_progress = (struct torch_progress){.device = device};
+
+    recorder_lock();
+    event.block_alloc.stream = pool_stream_number(this_request.stream);
+    record_locked(&event);
+    if (this_request.grew_on)
+        record_locked(&(struct vrt_record){VRT_POOL_TOTALS, .pool_totals = totals});
+    recorder_unlock();
+    if (!this_request.pool_on)
+        this_request = (struct pool_request){0};
+}
+
+/* A forked child frees blocks that were its parent's, and must not start a trace by that. */
+static void record_free(int ordinal, uint64_t address, enum vrt_kind kind)
+{
+    uint32_t pool = torch_pool_if_used(ordinal);
+
+    if (!pool)
+        return;
+
+    struct vrt_record event = {kind, .block_free = {address, pool, stack_capture()}};
+    recorder_lock();
+    if (live_state_has_block(pool, address))
+        record_locked(&event);
+    recorder_unlock();
+}
+
+void torch_complete_free(int ordinal, uint64_t address)
+{
+    record_free(ordinal, address, VRT_BLOCK_FREE_COMPLETED);
+}
+
+static void observe_block(uint64_t address, int64_t size, size_t allocated, size_t reserved,
+                          int ordinal)
+{
+    KEEP_ERRNO;
+
+    if (size < 0) {
+        bool is_deferred = torch_tracker_is_on()
+                               ? torch_progress.address == address && torch_progress.is_deferred
+                               : torch_deferred_frees_claim(ordinal, address);
+
+        torch_progress.address = 0;
+        record_free(ordinal, address, is_deferred ? VRT_BLOCK_FREE_REQUESTED : VRT_BLOCK_FREE);
+        return;
+    }
+
+    const struct device *device = device_at(ordinal);
+    if (device) {
+        record_alloc(device, address, (uint64_t)size,
+                     (struct vrt_pool_totals){torch_pool_on(device), allocated, reserved});
+    }
+}
+
+static void report_block(void *address, int64_t size, size_t allocated, size_t reserved,
+                         struct torch_device device)
+{
+    if (device.type == DEVICE_TYPE_CUDA)
+        observe_block((uintptr_t)address, size, allocated, reserved, (uint8_t)device.ordinal);
+    real_report_block(address, size, allocated, reserved, device);
+}
+
+static void observe_oom(uint64_t size, size_t allocated, size_t reserved, int ordinal)
+{
+    KEEP_ERRNO;
+    const struct device *device = device_at(ordinal);
+
+    if (!device)
+        return;
+
+    uint32_t pool = torch_pool_on(device);
+    record(&(struct vrt_record){VRT_POOL_TOTALS, .pool_totals = {pool, allocated, reserved}});
+    pool_record_oom(device, pool, this_request.size ? this_request.size : size,
+                    torch_maybe_limit(device));
+}
+
+static void report_oom(int64_t size, size_t allocated, size_t reserved, struct torch_device device)
+{
+    if (device.type == DEVICE_TYPE_CUDA)
+        observe_oom((uint64_t)size, allocated, reserved, (uint8_t)device.ordinal);
+    real_report_oom(size, allocated, reserved, device);
+}
+
+bool torch_blocks_attach(const struct torch_library *library)
+{
+    if (!patch_import(&library->module, "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE",
+                      report_block, (void **)&real_report_block))
+        return false;
+    if (!patch_import(&library->module, "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE",
+                      report_oom, (void **)&real_report_oom))
+        record_note("This PyTorch does not report its OOMs, so they show as retries.");
+    return true;
+}

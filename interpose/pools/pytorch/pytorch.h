@@ -1,0 +1,85 @@
+/* PyTorch's caching allocator, seen from C.
+ *
+ *   attach.c         finds the allocator, and wraps its requests
+ *   blocks.c         records blocks and OOMs, from the two reports that every version makes
+ *   tracker.c        adds segments and deferred frees, from the trace that 2.2 and later offer
+ *   deferred_frees.c works deferred frees out from CUDA events, where there is no tracker
+ *   private_pools.c  follows the pools of graphs and of MemPool
+ *   settings.c       follows memory fractions, settings and empty_cache
+ *   backward.c       lends the stack of backward() to the autograd threads
+ *
+ * A wrapper forwards more words than any version's function takes, so it need not know them all. */
+#ifndef VRAMTRACE_POOLS_PYTORCH_H
+#define VRAMTRACE_POOLS_PYTORCH_H
+
+#include "pools/pool.h"
+#include "support/patch.h"
+
+#define TORCH_NAMESPACE "3c104cuda20CUDACachingAllocator"
+#define TORCH_SMALL_REQUEST ((uint64_t)1 << 20)
+
+typedef uintptr_t word;
+
+/* libc10_cuda.so, while it is being attached to. */
+struct torch_library {
+    struct module module;
+    struct symbol_table symbols;
+    struct symbol virtual_table;
+};
+
+/* `name` is the method's mangled name and the start of its parameters, such as "8allocateEm". */
+struct symbol torch_method(const struct torch_library *library, const char *name);
+bool torch_wrap_method(const struct torch_library *library, const char *name, void *wrapper,
+                       void *original);
+
+/* libstdc++'s std::function. */
+struct std_function {
+    word storage[2];
+    bool (*manage)(struct std_function *to, const struct std_function *from, int operation);
+    void *invoke;
+};
+
+enum { STD_FUNCTION_CLONE = 2, STD_FUNCTION_DESTROY = 3 };
+
+/* blocks.c */
+bool torch_blocks_attach(const struct torch_library *library);
+uint32_t torch_pool_on(const struct device *device);
+uint32_t torch_pool_if_used(int ordinal);
+
+/* What the thread's allocation or free has shown before PyTorch reports it. */
+struct torch_progress {
+    uint64_t address;
+    bool is_deferred;
+    const struct device *device; /* Of the thread's latest block. */
+};
+
+extern __thread struct torch_progress torch_progress;
+
+/* Ends a deferred free. */
+void torch_complete_free(int ordinal, uint64_t address);
+
+/* tracker.c */
+bool torch_tracker_find(const struct torch_library *library);
+void torch_tracker_start(void *allocator);
+bool torch_tracker_is_on(void);
+void torch_tracker_distrust(void);
+
+/* deferred_frees.c */
+bool torch_deferred_frees_attach(const struct torch_library *library);
+bool torch_deferred_frees_claim(int ordinal, uint64_t address);
+
+/* private_pools.c */
+bool torch_private_pools_attach(const struct torch_library *library);
+uint32_t torch_private_pool_of_stream(CUstream stream);
+
+/* settings.c */
+void torch_settings_attach(const struct torch_library *library);
+void torch_settings_attach_python(const struct module *bindings);
+void torch_settings_describe(const struct device *device, uint32_t pool); /* With the lock. */
+uint64_t torch_maybe_limit(const struct device *device);
+bool torch_is_caching(void);
+
+/* backward.c */
+bool torch_backward_attach(const struct module *bindings);
+
+#endif

@@ -1,0 +1,30 @@
+/* Reads the calling thread's Python frames in place. They cannot change while the thread is in a
+ * hook, so this needs no GIL, which the hook could not safely take anyway. */
+#ifndef VRAMTRACE_STACK_PYTHON_STACK_H
+#define VRAMTRACE_STACK_PYTHON_STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Equal bytes mean an equal place in the source, so a stack can be hashed as it is. */
+struct python_frame {
+    const uint8_t *code;
+    uint32_t instruction;
+    uint32_t generation : 31; /* Tells the code from earlier code at the same address. */
+    uint32_t is_entry : 1;    /* It was called from C, and so has a native frame of its own. */
+};
+
+/* Looks for an interpreter, if none is known yet. Takes the loader's lock. */
+void python_detect(void);
+
+size_t python_stack_walk(struct python_frame *frames, size_t capacity);
+
+/* Whether the native frame is the interpreter's loop, which runs Python frames. */
+bool python_runs_frames_at(uint64_t return_address);
+
+/* Defines a frame of the current stack. Returns 0 for one that has not begun or is being torn
+ * down. The caller holds the lock. */
+uint32_t python_define_frame(const struct python_frame *frame);
+
+#endif

@@ -1,0 +1,143 @@
+/* A program has few stacks and repeats them for ever. So the usual cost is one walk, one hash of
+ * its raw words and one look-up; names, lines and modules are worked out once for each stack. */
+#include "stack/stack.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "stack/native_frames.h"
+#include "stack/native_stack.h"
+#include "stack/python_stack.h"
+#include "support/hash.h"
+#include "support/loader.h"
+#include "support/process.h"
+#include "support/table.h"
+#include "writer/definitions.h"
+
+/* Deeper stacks lose their outermost frames. These buffers are on the program's own stack. */
+#define MOST_NATIVE_FRAMES 384
+#define MOST_PYTHON_FRAMES 192
+
+#define MOST_REMEMBERED 90000
+
+struct raw_stack {
+    uint64_t native[MOST_NATIVE_FRAMES];
+    struct python_frame python[MOST_PYTHON_FRAMES];
+    size_t native_count;
+    size_t python_count;
+};
+
+struct merged_stack {
+    uint32_t frames[MOST_NATIVE_FRAMES + MOST_PYTHON_FRAMES]; /* Innermost first. */
+    size_t count;
+    size_t python_used;
+};
+
+static PER_PROCESS struct table stacks_by_hash;
+
+/* Adds the Python frames that one native frame of the interpreter runs, or else all that remain. */
+static void merge_python(const struct raw_stack *raw, struct merged_stack *merged, bool all)
+{
+    tracer_lock();
+    while (merged->python_used < raw->python_count) {
+        const struct python_frame *frame = &raw->python[merged->python_used++];
+        uint32_t id = python_define_frame(frame);
+
+        if (id)
+            merged->frames[merged->count++] = id;
+        if (frame->is_entry && !all)
+            break;
+    }
+    tracer_unlock();
+}
+
+/* Python frames take the place of the interpreter's own, which would say nothing more. */
+static void merge(const struct raw_stack *raw, struct merged_stack *merged)
+{
+    size_t last_in_interpreter = raw->native_count;
+
+    for (size_t i = 0; raw->python_count && i < raw->native_count; i++) {
+        if (native_frame_at(raw->native[i]).owner == OWNED_BY_INTERPRETER)
+            last_in_interpreter = i;
+    }
+    for (size_t i = 0; i < raw->native_count; i++) {
+        struct native_frame frame = native_frame_at(raw->native[i]);
+
+        if (i == last_in_interpreter || python_runs_frames_at(raw->native[i]))
+            merge_python(raw, merged, i == last_in_interpreter);
+        if (frame.id && !(raw->python_count && frame.owner == OWNED_BY_INTERPRETER))
+            merged->frames[merged->count++] = frame.id;
+    }
+    merge_python(raw, merged, true);
+}
+
+static __attribute__((noinline)) uint32_t define_new_stack(const struct raw_stack *raw,
+                                                           uint64_t key)
+{
+    struct merged_stack merged = {.count = 0};
+    uint32_t id = this_thread.inherited_stack;
+
+    merge(raw, &merged);
+    tracer_lock();
+    while (merged.count)
+        id = define_stack(merged.frames[--merged.count], id);
+    if (stacks_by_hash.count >= MOST_REMEMBERED)
+        table_clear(&stacks_by_hash);
+
+    uint32_t *kept = table_add(&stacks_by_hash, key, sizeof *kept);
+    if (kept)
+        *kept = id;
+    tracer_unlock();
+    return id;
+}
+
+__attribute__((noinline)) uint32_t stack_capture(void)
+{
+    static PER_PROCESS atomic_bool looked_for_python;
+    struct raw_stack raw;
+
+    if (!atomic_load_explicit(&looked_for_python, memory_order_acquire)) {
+        python_detect();
+        looked_for_python = true;
+    }
+    raw.native_count =
+        native_stack_walk(__builtin_frame_address(0), raw.native, MOST_NATIVE_FRAMES);
+    raw.python_count = python_stack_walk(raw.python, MOST_PYTHON_FRAMES);
+
+    uint64_t key = hash_key(raw.python, raw.python_count * sizeof *raw.python,
+                            (uint64_t)2 * this_thread.inherited_stack);
+    key = hash_key(raw.native, raw.native_count * sizeof *raw.native, key);
+
+    tracer_lock();
+    const uint32_t *known = table_find(&stacks_by_hash, key);
+    uint32_t id = known ? *known : 0;
+    tracer_unlock();
+    return known ? id : define_new_stack(&raw, key);
+}
+
+bool stack_passes_through(const struct module *module)
+{
+    uint64_t addresses[32];
+    size_t count = native_stack_walk(__builtin_frame_address(0), addresses, COUNT_OF(addresses));
+
+    while (count && !module_contains(module, addresses[count - 1]))
+        count--;
+    return count;
+}
+
+/* The next library may land on the addresses of this one. */
+EXPORT int dlclose(void *handle)
+{
+    int (*real_dlclose)(void *) = loader_symbol(RTLD_NEXT, "dlclose");
+    uint64_t unloads = loader_unloads();
+    int result = real_dlclose(handle);
+
+    if (loader_unloads() != unloads) {
+        native_stack_forget_rules();
+        tracer_lock();
+        native_frames_forget();
+        table_clear(&stacks_by_hash);
+        tracer_unlock();
+    }
+    return result;
+}

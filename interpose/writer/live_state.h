@@ -1,0 +1,21 @@
+/* Follows the events, so that a checkpoint can restate what is live. The caller holds the lock. */
+#ifndef VRAMTRACE_WRITER_LIVE_STATE_H
+#define VRAMTRACE_WRITER_LIVE_STATE_H
+
+#include <stdbool.h>
+
+#include "trace_format.h"
+
+/* Returns whether the event, which is in the chunk of that serial number, set a new peak. */
+bool live_state_apply(const struct vrt_record *event, uint64_t chunk_serial);
+
+void live_state_restate(void (*emit)(const struct vrt_record *record, void *context),
+                        void *context);
+
+bool live_state_has_block(uint32_t pool, uint64_t address);
+uint64_t live_state_allocated(uint32_t pool);
+
+/* Whether a peak that still stands was set in one of these chunks. */
+bool live_state_has_peak_in(uint64_t first_serial, uint64_t last_serial);
+
+#endif
