@@ -5,6 +5,7 @@
 #include "launch/child.h"
 #include "launch/output_folder.h"
 #include "launch/processes.h"
+#include "launch/simulation.h"
 #include "launch/trace_append.h"
 #include "launch/tracer_environment.h"
 #include "symbols/frame_names.h"
@@ -48,8 +49,8 @@ static bool prepare(struct launch *launch, const char *program, struct error *er
     if (!path)
         return false;
     free(path);
-    if (settings->gpu)
-        return error_set(error, "this build has no simulated GPU: leave out --simulate");
+    if (settings->gpu && !simulation_configure(settings, error))
+        return false;
     if (!settings->output)
         return true;
     if (!tracer_environment_preload(error))

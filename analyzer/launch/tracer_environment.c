@@ -1,23 +1,10 @@
 #include "launch/tracer_environment.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "launch/environment.h"
 #include "launch/installation.h"
 #include "tracer_settings.h"
-#include "util/figure.h"
 
 #define NVTX_INJECTION "NVTX_INJECTION64_PATH"
-
-static void prepend(const char *variable, const char *item)
-{
-    const char *rest = getenv(variable);
-    /* An empty item would mean the current directory. */
-    char *value = rest && *rest ? string_format("%s:%s", item, rest) : string_format("%s", item);
-
-    setenv(variable, value, 1);
-    free(value);
-}
 
 bool tracer_environment_preload(struct error *error)
 {
@@ -38,22 +25,13 @@ bool tracer_environment_preload(struct error *error)
     if (strchr(tracer, ' ')) {
         /* A space ends a name in LD_PRELOAD, but not a folder in LD_LIBRARY_PATH. */
         *strrchr(tracer, '/') = '\0';
-        prepend("LD_LIBRARY_PATH", tracer);
-        prepend("LD_PRELOAD", TRACER_LIBRARY);
+        environment_prepend("LD_LIBRARY_PATH", tracer);
+        environment_prepend("LD_PRELOAD", TRACER_LIBRARY);
     } else {
-        prepend("LD_PRELOAD", tracer);
+        environment_prepend("LD_PRELOAD", tracer);
     }
     free(tracer);
     return true;
-}
-
-static void set_size(const char *variable, int64_t bytes)
-{
-    char text[24];
-
-    snprintf(text, sizeof text, "%" PRId64, bytes);
-    if (is_known(bytes))
-        setenv(variable, text, 1);
 }
 
 void tracer_environment_configure(const struct launch_settings *settings, const char *folder,
@@ -61,10 +39,10 @@ void tracer_environment_configure(const struct launch_settings *settings, const 
 {
     setenv(TRACER_ENV_OUTPUT, folder, 1);
     setenv(TRACER_ENV_LAUNCH, launch_id, 1);
-    set_size(TRACER_ENV_MAX_SIZE, settings->max_size);
+    environment_set_figure(TRACER_ENV_MAX_SIZE, settings->max_size);
     /* The simulated card has that size by itself. */
     if (settings->gpu)
         unsetenv(TRACER_ENV_CAPACITY);
     else
-        set_size(TRACER_ENV_CAPACITY, settings->capacity);
+        environment_set_figure(TRACER_ENV_CAPACITY, settings->capacity);
 }

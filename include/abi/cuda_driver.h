@@ -16,6 +16,8 @@ CUresult cuGetProcAddress_v2(const char *, void **, int, cuuint64_t,
 CUresult cuGetExportTable(const void **, const CUuuid *);
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
+CUresult cuLogsRegisterCallback(CUlogsCallback, void *, CUlogsCallbackHandle *);
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle);
 
 /* Devices */
 CUresult cuDeviceGet(CUdevice *, int);

@@ -50,6 +50,9 @@ typedef unsigned int CUtensorMapSwizzle;
 typedef unsigned int CUtensorMapL2promotion;
 typedef unsigned int CUtensorMapFloatOOBfill;
 
+typedef unsigned int CUlogLevel;
+typedef struct CUlogsCallbackEntry_st *CUlogsCallbackHandle;
+typedef void (*CUlogsCallback)(void *, CUlogLevel, char *, size_t);
 typedef void (*CUhostFn)(void *);
 
 #define CU_STREAM_LEGACY ((CUstream)0x1)

@@ -1,0 +1,13 @@
+/* Edits to this process's environment, which the program then inherits. */
+#ifndef VRAMTRACE_LAUNCH_ENVIRONMENT_H
+#define VRAMTRACE_LAUNCH_ENVIRONMENT_H
+
+#include <stdint.h>
+
+/* Puts the item first in a list that colons separate. */
+void environment_prepend(const char *variable, const char *item);
+
+/* Leaves the variable as it is when the figure is unknown. */
+void environment_set_figure(const char *variable, int64_t figure);
+
+#endif

@@ -1,0 +1,232 @@
+/* The types and constants of the CUDA runtime's ABI that vramtrace uses, under NVIDIA's names.
+ * They are CUDA 13's, unless CUDA_MAJOR is 12. */
+#ifndef VRAMTRACE_ABI_CUDA_RUNTIME_TYPES_H
+#define VRAMTRACE_ABI_CUDA_RUNTIME_TYPES_H
+
+#include "abi/cuda_driver_types.h"
+
+#ifndef CUDA_MAJOR
+#define CUDA_MAJOR 13
+#endif
+
+typedef CUstream cudaStream_t;
+typedef CUevent cudaEvent_t;
+typedef CUmemoryPool cudaMemPool_t;
+typedef CUgraph cudaGraph_t;
+typedef CUgraphNode cudaGraphNode_t;
+typedef CUgraphExec cudaGraphExec_t;
+typedef CUuserObject cudaUserObject_t;
+typedef CUkernel cudaKernel_t;
+typedef CUlibrary cudaLibrary_t;
+typedef CUhostFn cudaHostFn_t;
+typedef CUuuid cudaUUID_t;
+typedef struct cudaArray *cudaArray_t;
+typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
+typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
+typedef struct cudaLaunchAttribute_st cudaLaunchAttribute;
+
+#define cudaStreamLegacy ((cudaStream_t)0x1)
+#define cudaStreamPerThread ((cudaStream_t)0x2)
+
+/* Any other error has the number of the driver's. */
+typedef enum cudaError {
+    cudaSuccess = 0,
+    cudaErrorInvalidValue = 1,
+    cudaErrorMemoryAllocation = 2,
+    cudaErrorInitializationError = 3,
+    cudaErrorInvalidSymbol = 13,
+    cudaErrorInvalidMemcpyDirection = 21,
+    cudaErrorMissingConfiguration = 52,
+    cudaErrorInvalidDevice = 101,
+    cudaErrorNotReady = 600,
+    cudaErrorNotSupported = 801,
+} cudaError_t;
+
+typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *);
+
+enum cudaMemcpyKind {
+    cudaMemcpyHostToHost = 0,
+    cudaMemcpyHostToDevice = 1,
+    cudaMemcpyDeviceToHost = 2,
+    cudaMemcpyDeviceToDevice = 3,
+    cudaMemcpyDefault = 4,
+};
+
+enum cudaMemoryType {
+    cudaMemoryTypeUnregistered = 0,
+    cudaMemoryTypeHost = 1,
+    cudaMemoryTypeDevice = 2,
+    cudaMemoryTypeManaged = 3,
+};
+
+enum cudaChannelFormatKind {
+    cudaChannelFormatKindSigned = 0,
+    cudaChannelFormatKindUnsigned = 1,
+    cudaChannelFormatKindFloat = 2,
+};
+
+enum {
+    cudaMemAttachGlobal = 1,
+    cudaStreamNonBlocking = 1,
+    cudaEventDisableTiming = 2,
+};
+
+/* These have the values of the driver's enumerations, so only a few are named. */
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount = 16 };
+enum cudaLimit { cudaLimitStackSize = 0 };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
+enum cudaFuncCache { cudaFuncCachePreferNone = 0 };
+enum cudaMemoryAdvise { cudaMemAdviseSetReadMostly = 1 };
+enum cudaGraphMemAttributeType { cudaGraphMemAttrUsedMemCurrent = 0 };
+enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess = 0 };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone = 0, cudaStreamCaptureStatusActive = 1 };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal = 0, cudaStreamCaptureModeRelaxed = 2 };
+enum cudaMemPoolAttr {
+    cudaMemPoolAttrReleaseThreshold = 4,
+    cudaMemPoolAttrReservedMemCurrent = 5,
+    cudaMemPoolAttrUsedMemCurrent = 7,
+};
+
+/* These have the layouts of the driver's structures. */
+struct cudaMemPoolProps;
+struct cudaMemAccessDesc;
+struct cudaMemAllocNodeParams;
+
+struct cudaMemLocation {
+    unsigned int type;
+    int id;
+};
+
+typedef struct cudaIpcMemHandle_st {
+    char reserved[64];
+} cudaIpcMemHandle_t;
+
+typedef struct cudaIpcEventHandle_st {
+    char reserved[64];
+} cudaIpcEventHandle_t;
+
+typedef struct dim3 {
+    unsigned int x;
+    unsigned int y;
+    unsigned int z;
+} dim3;
+
+typedef struct cudaLaunchConfig_st {
+    dim3 gridDim;
+    dim3 blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned int numAttrs;
+} cudaLaunchConfig_t;
+
+struct cudaExtent {
+    size_t width;
+    size_t height;
+    size_t depth;
+};
+
+struct cudaPitchedPtr {
+    void *ptr;
+    size_t pitch;
+    size_t xsize;
+    size_t ysize;
+};
+
+struct cudaChannelFormatDesc {
+    int x;
+    int y;
+    int z;
+    int w;
+    enum cudaChannelFormatKind f;
+};
+
+struct cudaPointerAttributes {
+    enum cudaMemoryType type;
+    int device;
+    void *devicePointer;
+    void *hostPointer;
+#if CUDA_MAJOR >= 13
+    long reserved[8];
+#endif
+};
+
+struct cudaFuncAttributes {
+    size_t sharedSizeBytes;
+    size_t constSizeBytes;
+    size_t localSizeBytes;
+    int maxThreadsPerBlock;
+    int numRegs;
+    int ptxVersion;
+    int binaryVersion;
+    int cacheModeCA;
+    int maxDynamicSharedSizeBytes;
+    int padding[23];
+};
+
+/* The members that the simulated GPU leaves at 0 are padding here. */
+struct cudaDeviceProp {
+    char name[256];
+    cudaUUID_t uuid;
+    int padding1[4];
+    size_t totalGlobalMem;
+    size_t sharedMemPerBlock;
+    int regsPerBlock;
+    int warpSize;
+    size_t memPitch;
+    int maxThreadsPerBlock;
+    int maxThreadsDim[3];
+    int maxGridSize[3];
+#if CUDA_MAJOR == 12
+    int clockRate;
+#endif
+    size_t totalConstMem;
+    int major;
+    int minor;
+    size_t textureAlignment;
+    size_t texturePitchAlignment;
+#if CUDA_MAJOR == 12
+    int padding2[1];
+#endif
+    int multiProcessorCount;
+    int padding3[CUDA_MAJOR == 12 ? 2 : 1];
+    int canMapHostMemory;
+    int padding4[CUDA_MAJOR == 12 ? 43 : 41];
+    int concurrentKernels;
+    int padding5[1];
+    int pciBusID;
+    int padding6[3];
+    int asyncEngineCount;
+    int unifiedAddressing;
+#if CUDA_MAJOR == 12
+    int memoryClockRate;
+#endif
+    int memoryBusWidth;
+    int l2CacheSize;
+    int padding7[1];
+    int maxThreadsPerMultiProcessor;
+    int streamPrioritiesSupported;
+    int padding8[CUDA_MAJOR == 12 ? 2 : 3];
+    size_t sharedMemPerMultiprocessor;
+    int regsPerMultiprocessor;
+    int managedMemory;
+    int padding9[CUDA_MAJOR == 12 ? 5 : 4];
+    int concurrentManagedAccess;
+    int padding10[2];
+    int cooperativeLaunch;
+    size_t sharedMemPerBlockOptin;
+    int padding11[2];
+    int maxBlocksPerMultiProcessor;
+    size_t reservedSharedMemPerBlock;
+    int hostRegisterSupported;
+    int padding12[3];
+    int memoryPoolsSupported;
+    int padding13[3];
+    unsigned int memoryPoolSupportedHandleTypes;
+    int padding14[1];
+    int ipcEventSupported;
+    int clusterLaunch;
+    int padding15[64];
+};
+
+#endif

@@ -1,0 +1,54 @@
+# The simulated GPU: one library for each of NVIDIA's, under its soname and symbol version.
+
+SIMULATOR_DIR := $(LIB_DIR)/simulator
+SIMULATOR_COMMON := $(call sources,simulator/common)
+SIMULATOR_CLIENT := $(SIMULATOR_COMMON) $(call sources,simulator/client)
+SIMULATOR_FLAGS := -fPIC -fno-semantic-interposition -Isimulator
+
+$(BUILD)/obj/simulator/%.o $(BUILD)/sanitized/simulator/%.o: PART_FLAGS = $(SIMULATOR_FLAGS)
+
+# The previous major version of a library comes from the same sources, compiled once more.
+$(BUILD)/obj/previous/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(SIMULATOR_FLAGS) -DCUDA_MAJOR=12 $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+current = $(call objects,$(call sources,simulator/$(1)))
+previous = $(call objects,$(addprefix previous/,$(call sources,simulator/$(1))))
+client = $(call objects,$(SIMULATOR_CLIENT))
+
+# $(call stand_in,SONAME,OBJECTS,EXPORT PATTERNS,SYMBOL VERSION). -Bsymbolic keeps a library's own
+# calls and addresses away from a preloaded library, as NVIDIA's do. -z nodelete keeps the card's
+# state when a program closes the library.
+define stand_in
+PRODUCTS += $(SIMULATOR_DIR)/$(1)
+$(SIMULATOR_DIR)/$(1): $(2) simulator/build.mk
+	@mkdir -p $$(@D)
+	@echo '$(4) { global: $(addsuffix ;,$(3)) local: *; };' > $(BUILD)/obj/$(1).exports
+	$$(CC) -shared $$(CFLAGS) $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -ldl -pthread -Wl,-soname,$(1) \
+	    -Wl,--version-script,$(BUILD)/obj/$(1).exports,-Bsymbolic,-z,nodelete,-rpath,'$$$$ORIGIN'
+endef
+versioned = $(eval $(call stand_in,$(1),$(2) $(client),$(3),$(1)))
+
+$(eval $(call stand_in,libcuda.so.1,$(call current,driver) $(call objects,$(SIMULATOR_COMMON)),\
+    cu[A-Z]* vramtrace_*,))
+$(eval $(call stand_in,libnvidia-ml.so.1,$(call current,nvml) $(client),nvml[A-Z]*,))
+$(call versioned,libcudart.so.12,$(call previous,runtime),cuda[A-Z]* __cuda*)
+$(call versioned,libcudart.so.13,$(call current,runtime),cuda[A-Z]* __cuda*)
+$(call versioned,libcublas.so.12,$(call previous,cublas),cublas[A-Z]*)
+$(call versioned,libcublas.so.13,$(call current,cublas),cublas[A-Z]*)
+$(call versioned,libcublasLt.so.12,$(call previous,cublaslt),cublasLt*)
+$(call versioned,libcublasLt.so.13,$(call current,cublaslt),cublasLt*)
+
+# The loader runs this one apart from the program, where a sanitizer's runtime cannot follow.
+PRODUCTS += $(SIMULATOR_DIR)/libvramtrace-audit.so
+$(BUILD)/obj/simulator/audit/%.o: override CFLAGS := $(filter-out -fsanitize=%,$(CFLAGS))
+$(SIMULATOR_DIR)/libvramtrace-audit.so: $(call current,audit)
+	@mkdir -p $(@D)
+	$(CC) -shared $(filter-out -fsanitize=%,$(LDFLAGS)) $^ -o $@ -ldl
+
+# The names that a linker looks for. Triton links its launchers with -lcuda at run time.
+PRODUCTS += $(SIMULATOR_DIR)/libcuda.so $(SIMULATOR_DIR)/libcudart.so
+$(SIMULATOR_DIR)/libcuda.so: $(SIMULATOR_DIR)/libcuda.so.1
+$(SIMULATOR_DIR)/libcudart.so: $(SIMULATOR_DIR)/libcudart.so.13
+$(SIMULATOR_DIR)/libcuda.so $(SIMULATOR_DIR)/libcudart.so:
+	ln -sf $(<F) $@

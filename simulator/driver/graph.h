@@ -1,0 +1,26 @@
+/* A graph is a list of nodes. A node's dependencies exist before it does, so the list's order is
+ * always a valid one to run them in, and the edges are not kept. */
+#ifndef SIMULATOR_GRAPH_H
+#define SIMULATOR_GRAPH_H
+
+#include "driver/memory.h"
+
+struct CUgraphNode_st {
+    CUgraphNodeType type;
+    CUdeviceptr address; /* What it allocates or frees. */
+    CUhostFn function;
+    void *data;
+};
+
+CUgraphNode graph_add_node(CUgraph graph, CUgraphNodeType type);
+
+/* Picks the address that the node has in every launch. No memory is taken yet. */
+CUresult graph_memory_plan(CUgraphNode node, CUdevice device, size_t size);
+CUresult graph_memory_allocate(struct region *region);
+void graph_memory_free(struct region *region);
+/* An allocation outlives its graph until it is freed. */
+void graph_memory_abandon(struct region *region);
+/* Takes from the card the most that these nodes will use at once, or fails before any has run. */
+CUresult graph_memory_reserve(const CUgraphNode *nodes, size_t count);
+
+#endif

@@ -1,0 +1,179 @@
+/* Modules are never read and kernels never run, so any non-null handle serves as a function. */
+#include <unistd.h>
+
+#include "driver/context.h"
+#include "driver/values.h"
+
+/* Few enough that registers never limit occupancy. */
+enum { REGISTERS_PER_THREAD = 32 };
+
+static CUresult load(CUmodule *module, const void *image)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(module && image);
+    *module = object_new(OBJECT_MODULE, 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    CONTEXT_ENTER(context);
+    return load(module, image);
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, UNUSED unsigned int option_count,
+                            UNUSED CUjit_option *options, UNUSED void **option_values)
+{
+    return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    REQUIRE(path && access(path, R_OK) == 0, CUDA_ERROR_FILE_NOT_FOUND);
+    return cuModuleLoadData(module, path);
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    DRIVER_ENTER();
+    REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
+    object_delete(OBJECT_MODULE, module);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(function && name);
+    REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
+    *function = (CUfunction)module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, UNUSED CUjit_option *jit_options,
+                           UNUSED void **jit_values, UNUSED unsigned int jit_count,
+                           UNUSED CUlibraryOption *options, UNUSED void **values,
+                           UNUSED unsigned int count)
+{
+    return load((CUmodule *)library, image);
+}
+
+CUresult cuLibraryUnload(CUlibrary library)
+{
+    return cuModuleUnload((CUmodule)library);
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
+{
+    return cuModuleGetFunction((CUfunction *)kernel, (CUmodule)library, name);
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    REQUIRE_VALUE(function && kernel);
+    *function = (CUfunction)kernel;
+    return CUDA_SUCCESS;
+}
+
+static int device_attribute(CUcontext context, CUdevice_attribute attribute)
+{
+    int value = 0;
+    cuDeviceGetAttribute(&value, attribute, context->device);
+    return value;
+}
+
+#define FUNCTION_ENTER(context, function) \
+    CONTEXT_ENTER(context);               \
+    REQUIRE(function, CUDA_ERROR_INVALID_HANDLE)
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    FUNCTION_ENTER(context, function);
+    REQUIRE_VALUE(value);
+    const struct gpu_profile *profile = settings_get()->profile;
+    int architecture = profile->compute_major * 10 + profile->compute_minor;
+    const int values[] = {
+        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] =
+            device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        [CU_FUNC_ATTRIBUTE_NUM_REGS] = REGISTERS_PER_THREAD,
+        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = architecture,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = architecture,
+        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
+            device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+    };
+    *value = attribute < COUNT_OF(values) ? values[attribute] : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, UNUSED CUfunc_cache preference)
+{
+    FUNCTION_ENTER(context, function);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, UNUSED CUfunction_attribute attribute,
+                            UNUSED int value)
+{
+    FUNCTION_ENTER(context, function);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function,
+                                                     int block_size, size_t shared_bytes)
+{
+    FUNCTION_ENTER(context, function);
+    REQUIRE_VALUE(blocks && block_size > 0);
+    size_t most = device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR);
+    size_t threads = device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    size_t shared =
+        device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+    *blocks = (int)smaller(most, smaller(threads / block_size, shared / larger(shared_bytes, 1)));
+    return CUDA_SUCCESS;
+}
+
+/* Only a kernel would read the map. */
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, UNUSED CUtensorMapDataType type,
+                                UNUSED cuuint32_t rank, void *address,
+                                UNUSED const cuuint64_t *sizes, UNUSED const cuuint64_t *strides,
+                                UNUSED const cuuint32_t *box, UNUSED const cuuint32_t *steps,
+                                UNUSED CUtensorMapInterleave interleave,
+                                UNUSED CUtensorMapSwizzle swizzle,
+                                UNUSED CUtensorMapL2promotion promotion,
+                                UNUSED CUtensorMapFloatOOBfill fill)
+{
+    REQUIRE_VALUE(map);
+    *map = (CUtensorMap){{(uintptr_t)address}};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
+                        unsigned int grid_z, unsigned int block_x, unsigned int block_y,
+                        unsigned int block_z, UNUSED unsigned int shared_bytes, CUstream stream,
+                        UNUSED void **arguments, UNUSED void **extra)
+{
+    DRIVER_ENTER();
+    CUgraphNode captured;
+    REQUIRE(function, CUDA_ERROR_INVALID_HANDLE);
+    REQUIRE_VALUE(grid_x && grid_y && grid_z && block_x && block_y && block_z);
+    TRY(stream_submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, &captured));
+    values_note_kernel();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
+                                   unsigned int grid_z, unsigned int block_x, unsigned int block_y,
+                                   unsigned int block_z, unsigned int shared_bytes, CUstream stream,
+                                   void **arguments)
+{
+    return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
+                          stream, arguments, NULL);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
+                          void **extra)
+{
+    REQUIRE_VALUE(shape);
+    return cuLaunchKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
+                          shape->blockDimX, shape->blockDimY, shape->blockDimZ,
+                          shape->sharedMemBytes, shape->hStream, arguments, extra);
+}

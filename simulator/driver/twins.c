@@ -1,0 +1,80 @@
+/* The _ptsz and _ptds twins, which programs built for per-thread default streams call. */
+#include "driver/driver.h"
+
+static CUstream own(CUstream stream)
+{
+    return stream ? stream : CU_STREAM_PER_THREAD;
+}
+
+/* Arguments are named by position: a twin only passes them on. */
+#define TWIN(name, parameters, arguments) \
+    CUresult name##_ptsz parameters       \
+    {                                     \
+        return name arguments;            \
+    }
+
+/* A blocking call is its asynchronous form on the thread's own stream, and a wait. */
+#define BLOCKING_TWIN(name, parameters, asynchronous, ...)    \
+    CUresult name##_ptds parameters                           \
+    {                                                         \
+        TRY(asynchronous(__VA_ARGS__, CU_STREAM_PER_THREAD)); \
+        return cuStreamSynchronize(CU_STREAM_PER_THREAD);     \
+    }
+
+// clang-format off
+TWIN(cuMemPrefetchAsync, (CUdeviceptr a, size_t b, CUdevice c, CUstream d), (a, b, c, own(d)))
+TWIN(cuMemPrefetchAsync_v2, (CUdeviceptr a, size_t b, CUmemLocation c, unsigned int d, CUstream e),
+     (a, b, c, d, own(e)))
+TWIN(cuMemAllocAsync, (CUdeviceptr *a, size_t b, CUstream c), (a, b, own(c)))
+TWIN(cuMemAllocFromPoolAsync, (CUdeviceptr *a, size_t b, CUmemoryPool c, CUstream d),
+     (a, b, c, own(d)))
+TWIN(cuMemFreeAsync, (CUdeviceptr a, CUstream b), (a, own(b)))
+BLOCKING_TWIN(cuMemcpy, (CUdeviceptr a, CUdeviceptr b, size_t c), cuMemcpyAsync, a, b, c)
+TWIN(cuMemcpyAsync, (CUdeviceptr a, CUdeviceptr b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemcpyHtoD_v2, (CUdeviceptr a, const void *b, size_t c), cuMemcpyHtoDAsync_v2, a, b,
+     c)
+TWIN(cuMemcpyHtoDAsync_v2, (CUdeviceptr a, const void *b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemcpyDtoH_v2, (void *a, CUdeviceptr b, size_t c), cuMemcpyDtoHAsync_v2, a, b, c)
+TWIN(cuMemcpyDtoHAsync_v2, (void *a, CUdeviceptr b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemcpyDtoD_v2, (CUdeviceptr a, CUdeviceptr b, size_t c), cuMemcpyDtoDAsync_v2, a, b,
+     c)
+TWIN(cuMemcpyDtoDAsync_v2, (CUdeviceptr a, CUdeviceptr b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *a), cuMemcpy2DAsync_v2, a)
+BLOCKING_TWIN(cuMemcpy2DUnaligned_v2, (const CUDA_MEMCPY2D *a), cuMemcpy2DAsync_v2, a)
+TWIN(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *a, CUstream b), (a, own(b)))
+BLOCKING_TWIN(cuMemsetD8_v2, (CUdeviceptr a, unsigned char b, size_t c), cuMemsetD8Async, a, b, c)
+TWIN(cuMemsetD8Async, (CUdeviceptr a, unsigned char b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemsetD32_v2, (CUdeviceptr a, unsigned int b, size_t c), cuMemsetD32Async, a, b, c)
+TWIN(cuMemsetD32Async, (CUdeviceptr a, unsigned int b, size_t c, CUstream d), (a, b, c, own(d)))
+TWIN(cuStreamGetFlags, (CUstream a, unsigned int *b), (own(a), b))
+TWIN(cuStreamGetPriority, (CUstream a, int *b), (own(a), b))
+TWIN(cuStreamGetId, (CUstream a, unsigned long long *b), (own(a), b))
+TWIN(cuStreamGetCtx, (CUstream a, CUcontext *b), (own(a), b))
+TWIN(cuStreamQuery, (CUstream a), (own(a)))
+TWIN(cuStreamSynchronize, (CUstream a), (own(a)))
+TWIN(cuStreamWaitEvent, (CUstream a, CUevent b, unsigned int c), (own(a), b, c))
+TWIN(cuStreamAddCallback, (CUstream a, CUstreamCallback b, void *c, unsigned int d),
+     (own(a), b, c, d))
+TWIN(cuLaunchHostFunc, (CUstream a, CUhostFn b, void *c), (own(a), b, c))
+TWIN(cuEventRecord, (CUevent a, CUstream b), (a, own(b)))
+TWIN(cuEventRecordWithFlags, (CUevent a, CUstream b, unsigned int c), (a, own(b), c))
+TWIN(cuStreamBeginCapture_v2, (CUstream a, CUstreamCaptureMode b), (own(a), b))
+TWIN(cuStreamEndCapture, (CUstream a, CUgraph *b), (own(a), b))
+TWIN(cuStreamIsCapturing, (CUstream a, CUstreamCaptureStatus *b), (own(a), b))
+TWIN(cuStreamGetCaptureInfo, (CUstream a, CUstreamCaptureStatus *b, cuuint64_t *c), (own(a), b, c))
+TWIN(cuStreamGetCaptureInfo_v2, (CUstream a, CUstreamCaptureStatus *b, cuuint64_t *c, CUgraph *d,
+     const CUgraphNode **e, size_t *f), (own(a), b, c, d, e, f))
+TWIN(cuStreamGetCaptureInfo_v3, (CUstream a, CUstreamCaptureStatus *b, cuuint64_t *c, CUgraph *d,
+     const CUgraphNode **e, const CUgraphEdgeData **f, size_t *g), (own(a), b, c, d, e, f, g))
+TWIN(cuGraphInstantiateWithParams, (CUgraphExec *a, CUgraph b, CUDA_GRAPH_INSTANTIATE_PARAMS *c),
+     (a, b, c))
+TWIN(cuGraphUpload, (CUgraphExec a, CUstream b), (a, own(b)))
+TWIN(cuGraphLaunch, (CUgraphExec a, CUstream b), (a, own(b)))
+TWIN(cuLaunchKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int d, unsigned int e,
+     unsigned int f, unsigned int g, unsigned int h, CUstream i, void **j, void **k),
+     (a, b, c, d, e, f, g, h, own(i), j, k))
+TWIN(cuLaunchKernelEx, (const CUlaunchConfig *a, CUfunction b, void **c, void **d), (a, b, c, d))
+TWIN(cuLaunchCooperativeKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int d,
+     unsigned int e, unsigned int f, unsigned int g, unsigned int h, CUstream i, void **j),
+     (a, b, c, d, e, f, g, h, own(i), j))
+// clang-format on

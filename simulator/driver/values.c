@@ -1,0 +1,130 @@
+/* Device memory reads as zeros, except that small copies from the host are kept, so that lengths,
+ * indices and pickled objects make the round trip.
+ *
+ * Any kernel may have overwritten a kept copy, and a caching allocator may have reused its bytes
+ * without our seeing. A stale scalar is dangerous, since it may be taken for a count. So once a
+ * kernel has been launched, a copy is returned only if it is read whole and is more than a scalar.
+ */
+#include "driver/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/memory.h"
+
+enum { LARGEST_SCALAR = 8 };
+#define MOST_KEPT_BYTES (16 * MIB)
+
+struct kept_copy {
+    struct range range;
+    uint64_t kernels_before;
+    TAILQ_ENTRY(kept_copy) link;
+    unsigned char bytes[];
+};
+
+static struct range_set by_address;
+static TAILQ_HEAD(, kept_copy) by_age = TAILQ_HEAD_INITIALIZER(by_age);
+static size_t kept_bytes;
+static uint64_t kernels;
+static unsigned char scratch[LARGEST_KEPT_COPY];
+
+void values_note_kernel(void)
+{
+    kernels++;
+}
+
+static void drop(struct kept_copy *copy)
+{
+    range_set_remove(&by_address, &copy->range);
+    TAILQ_REMOVE(&by_age, copy, link);
+    kept_bytes -= sizeof *copy + copy->range.size;
+    free(copy);
+}
+
+void values_forget(CUdeviceptr start, size_t size)
+{
+    for (struct kept_copy *copy; (copy = range_set_find(&by_address, start, size));)
+        drop(copy);
+}
+
+static void keep(CUdeviceptr start, const void *bytes, size_t size)
+{
+    values_forget(start, size);
+    if (size > LARGEST_KEPT_COPY)
+        return;
+    if (kept_bytes > MOST_KEPT_BYTES) {
+        while (kept_bytes > MOST_KEPT_BYTES / 2) {
+            struct range oldest = TAILQ_FIRST(&by_age)->range;
+            values_forget(oldest.start, oldest.size);
+        }
+    }
+    struct kept_copy *copy = zeroed(sizeof *copy + size);
+    copy->range = (struct range){start, size};
+    copy->kernels_before = kernels;
+    memcpy(copy->bytes, bytes, size);
+    range_set_add(&by_address, &copy->range);
+    TAILQ_INSERT_TAIL(&by_age, copy, link);
+    kept_bytes += sizeof *copy + size;
+}
+
+static bool is_trusted(const struct kept_copy *copy, struct range read)
+{
+    return copy->kernels_before == kernels ||
+           (copy->range.start == read.start && copy->range.size == read.size &&
+            read.size > LARGEST_SCALAR);
+}
+
+/* Writes what is known of `part` into the buffer of the whole read. */
+static void gather(unsigned char *buffer, struct range read, struct range part)
+{
+    const struct kept_copy *copy = range_set_find(&by_address, part.start, part.size);
+    if (!copy)
+        return;
+    uint64_t start = larger(part.start, copy->range.start);
+    uint64_t end = smaller(range_end(&part), range_end(&copy->range));
+    if (is_trusted(copy, read))
+        memcpy(buffer + (start - read.start), copy->bytes + (start - copy->range.start),
+               end - start);
+    gather(buffer, read, (struct range){part.start, start - part.start});
+    gather(buffer, read, (struct range){end, range_end(&part) - end});
+}
+
+static void recall(void *buffer, struct range read)
+{
+    memset(buffer, 0, read.size);
+    gather(buffer, read, read);
+}
+
+void values_copy(CUdeviceptr to, CUdeviceptr from, size_t size)
+{
+    struct range read = {from, size};
+    if (size == 0)
+        return;
+    if (!address_is_on_device(to)) {
+        if (address_is_on_device(from))
+            recall((void *)to, read);
+        else
+            memmove((void *)to, (const void *)from, size);
+    } else if (!address_is_on_device(from)) {
+        keep(to, (const void *)from, size);
+    } else if (size <= LARGEST_KEPT_COPY && range_set_find(&by_address, from, size)) {
+        recall(scratch, read);
+        keep(to, scratch, size);
+    } else {
+        values_forget(to, size);
+    }
+}
+
+void values_fill(CUdeviceptr to, uint32_t pattern, size_t size)
+{
+    bool on_device = address_is_on_device(to);
+    if (on_device && (pattern == 0 || size > LARGEST_KEPT_COPY)) {
+        values_forget(to, size);
+        return;
+    }
+    unsigned char *bytes = on_device ? scratch : (unsigned char *)to;
+    for (size_t index = 0; index < size; index++)
+        bytes[index] = (unsigned char)(pattern >> (index % sizeof pattern * 8));
+    if (on_device && size)
+        keep(to, scratch, size);
+}

@@ -1,0 +1,227 @@
+/* NVML sees every card, whatever CUDA_VISIBLE_DEVICES says, and does not initialise CUDA. */
+#include "abi/nvml.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/client.h"
+#include "simulator_settings.h"
+
+/* Puts a pid above the kernel's limit, where it cannot be taken for one of this namespace. */
+enum { FOREIGN_PID_OFFSET = 5000000 };
+
+/* A handle is the address of one of these. */
+static struct nvmlDevice_st {
+    char unused;
+} devices[SIMULATOR_MOST_GPUS];
+
+static atomic_int users;
+
+static bool mode_is(const char *mode)
+{
+    const char *setting = getenv(SIMULATOR_ENV_NVML);
+    return setting && strcmp(setting, mode) == 0;
+}
+
+nvmlReturn_t nvmlInitWithFlags(UNUSED unsigned int flags)
+{
+    REQUIRE(!mode_is(SIMULATOR_NVML_MISSING) && client_load() == CUDA_SUCCESS &&
+                services->card_count(),
+            NVML_ERROR_DRIVER_NOT_LOADED);
+    users++;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlInit_v2(void)
+{
+    return nvmlInitWithFlags(0);
+}
+
+nvmlReturn_t nvmlInit(void)
+{
+    return nvmlInitWithFlags(0);
+}
+
+#define NVML_ENTER(output)                        \
+    REQUIRE(users > 0, NVML_ERROR_UNINITIALIZED); \
+    REQUIRE(output, NVML_ERROR_INVALID_ARGUMENT)
+
+nvmlReturn_t nvmlShutdown(void)
+{
+    NVML_ENTER(true);
+    users--;
+    return NVML_SUCCESS;
+}
+
+const char *nvmlErrorString(nvmlReturn_t result)
+{
+    static const char *const texts[] = {
+        [NVML_SUCCESS] = "Success",
+        [NVML_ERROR_UNINITIALIZED] = "Uninitialized",
+        [NVML_ERROR_INVALID_ARGUMENT] = "Invalid Argument",
+        [NVML_ERROR_NOT_SUPPORTED] = "Not Supported",
+        [NVML_ERROR_NOT_FOUND] = "Not Found",
+        [NVML_ERROR_INSUFFICIENT_SIZE] = "Insufficient Size",
+        [NVML_ERROR_DRIVER_NOT_LOADED] = "Driver Not Loaded",
+    };
+    return result < COUNT_OF(texts) && texts[result] ? texts[result] : "Unknown Error";
+}
+
+static nvmlReturn_t copy_text(char *buffer, unsigned size, const char *text)
+{
+    NVML_ENTER(buffer);
+    REQUIRE(strlen(text) < size, NVML_ERROR_INSUFFICIENT_SIZE);
+    memcpy(buffer, text, strlen(text) + 1);
+    return NVML_SUCCESS;
+}
+
+/* The driver branch that goes with DRIVER_CUDA_VERSION. */
+nvmlReturn_t nvmlSystemGetDriverVersion(char *buffer, unsigned int size)
+{
+    return copy_text(buffer, size, "595.00");
+}
+
+nvmlReturn_t nvmlSystemGetCudaDriverVersion(int *version)
+{
+    REQUIRE(version, NVML_ERROR_INVALID_ARGUMENT);
+    *version = DRIVER_CUDA_VERSION;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int *version)
+{
+    return nvmlSystemGetCudaDriverVersion(version);
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned int *count)
+{
+    NVML_ENTER(count);
+    *count = (unsigned)services->card_count();
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned int index, nvmlDevice_t *device)
+{
+    NVML_ENTER(device && index < (unsigned)services->card_count());
+    *device = &devices[index];
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned int *index)
+{
+    uintptr_t offset = (uintptr_t)device - (uintptr_t)devices;
+    NVML_ENTER(index && offset < (uintptr_t)services->card_count());
+    *index = (unsigned)offset;
+    return NVML_SUCCESS;
+}
+
+#define CARD_ENTER(card, device, output)          \
+    unsigned card_index;                          \
+    struct card_view card;                        \
+    TRY(nvmlDeviceGetIndex(device, &card_index)); \
+    REQUIRE(output, NVML_ERROR_INVALID_ARGUMENT); \
+    services->view_card((int)card_index, &(card))
+
+static bool has_uuid(const struct card_view *card, const char *uuid)
+{
+    return strcasecmp(card->uuid, uuid) == 0;
+}
+
+/* Callers write the domain with four digits or with eight. */
+static bool has_bus_id(const struct card_view *card, const char *bus_id)
+{
+    const char *bus = strchr(bus_id, ':');
+    return bus && strcasecmp(strchr(card->bus_id, ':'), bus) == 0;
+}
+
+static nvmlReturn_t find_card(__typeof__(has_uuid) *matches, const char *text, nvmlDevice_t *device)
+{
+    NVML_ENTER(text && device);
+    for (int index = 0; index < services->card_count(); index++) {
+        struct card_view card;
+        services->view_card(index, &card);
+        if (matches(&card, text))
+            return nvmlDeviceGetHandleByIndex_v2((unsigned)index, device);
+    }
+    return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device)
+{
+    return find_card(has_uuid, uuid, device);
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, nvmlDevice_t *device)
+{
+    return find_card(has_bus_id, bus_id, device);
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *buffer, unsigned int size)
+{
+    CARD_ENTER(card, device, buffer);
+    return copy_text(buffer, size, card.profile->product);
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *buffer, unsigned int size)
+{
+    CARD_ENTER(card, device, buffer);
+    return copy_text(buffer, size, card.uuid);
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor)
+{
+    CARD_ENTER(card, device, major && minor);
+    *major = card.profile->compute_major;
+    *minor = card.profile->compute_minor;
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
+{
+    CARD_ENTER(card, device, memory);
+    *memory = (nvmlMemory_t){card.capacity, card.capacity - card.used, card.used};
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory)
+{
+    CARD_ENTER(card, device, memory);
+    *memory =
+        (nvmlMemory_v2_t){memory->version, card.capacity, 0, card.capacity - card.used, card.used};
+    return NVML_SUCCESS;
+}
+
+/* The first version's entry is the start of the later ones. */
+static nvmlReturn_t list_processes(nvmlDevice_t device, unsigned *count, void *entries,
+                                   size_t entry_size)
+{
+    CARD_ENTER(card, device, count);
+    unsigned room = entries ? *count : 0;
+    *count = card.process_count;
+    REQUIRE(room >= card.process_count, NVML_ERROR_INSUFFICIENT_SIZE);
+    unsigned offset = mode_is(SIMULATOR_NVML_FOREIGN_PIDS) ? FOREIGN_PID_OFFSET : 0;
+    for (unsigned index = 0; index < card.process_count; index++) {
+        const struct card_process *process = &card.processes[index];
+        nvmlProcessInfo_t entry = {(unsigned)process->pid + offset, process->bytes, ~0U, ~0U};
+        memcpy((char *)entries + index * entry_size, &entry, entry_size);
+    }
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned int *count,
+                                                  nvmlProcessInfo_v1_t *entries)
+{
+    return list_processes(device, count, entries, sizeof *entries);
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned int *count,
+                                                     nvmlProcessInfo_v2_t *entries)
+{
+    return list_processes(device, count, entries, sizeof *entries);
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned int *count,
+                                                     nvmlProcessInfo_t *entries)
+{
+    return list_processes(device, count, entries, sizeof *entries);
+}
