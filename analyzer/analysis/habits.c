@@ -28,8 +28,7 @@ enum stage habits_stage_of(struct habits *habits, uint32_t stack)
     return STAGE_OTHER;
 }
 
-void habits_before_allocation(struct habits *habits, struct model *model,
-                              const struct vrt_record *event)
+static void follow_stage(struct habits *habits, struct model *model, const struct vrt_record *event)
 {
     if (!event->block_alloc.pool || event->block_alloc.pool >= model->pools.count)
         return;
@@ -60,11 +59,21 @@ bool habits_ended_in_backward(struct habits *habits, const struct block *block)
            habits_stage_of(habits, block->free_stack) == STAGE_BACKWARD;
 }
 
-void habits_after_free(struct habits *habits, const struct block *block)
+static void note_free(struct habits *habits, const struct block *block)
 {
     array_extend(&habits->freed_in_backward, block->stack + 1);
     if (!habits->freed_in_backward.items[block->stack])
         habits->freed_in_backward.items[block->stack] = habits_ended_in_backward(habits, block);
+}
+
+void habits_apply(struct habits *habits, struct model *model, const struct vrt_record *event,
+                  bool restated)
+{
+    if (event->kind == VRT_BLOCK_ALLOC && !restated)
+        follow_stage(habits, model, event);
+    model_apply(model, event, restated);
+    if (model->freed)
+        note_free(habits, model->freed);
 }
 
 struct rhythm habits_rhythm(const struct habits *habits, const struct device *device)

@@ -24,10 +24,9 @@ struct habits {
 struct habits habits_create(struct sites *sites, const struct trace *trace);
 void habits_free(struct habits *habits);
 
-/* Call before the model sees the event: it advances the device's phase, once for each stage. */
-void habits_before_allocation(struct habits *habits, struct model *model,
-                              const struct vrt_record *event);
-void habits_after_free(struct habits *habits, const struct block *block);
+/* Applies the event to the model, and advances its device's phase whenever the stage changes. */
+void habits_apply(struct habits *habits, struct model *model, const struct vrt_record *event,
+                  bool restated);
 
 struct rhythm habits_rhythm(const struct habits *habits, const struct device *device);
 enum stage habits_stage_of(struct habits *habits, uint32_t stack);

@@ -2,8 +2,6 @@
 
 #include "read/pytorch_sizes.h"
 
-#define CUDA_OUT_OF_MEMORY 2
-
 /* A dying program's other threads and handlers may still allocate a little. */
 #define ALLOCATIONS_THAT_SHOW_LIFE 16
 #define SHARE_OF_REQUEST_THAT_SHOWS_LIFE 8
@@ -100,13 +98,10 @@ static int64_t needed_by(const struct pool *pool, const struct vrt_pool_oom *rec
         pytorch_segment_size(pytorch_round_request(&(struct pytorch_rounding){0}, requested)));
 }
 
-void oom_log_pool_failure(struct oom_log *log, struct model *model, struct habits *habits,
-                          const struct vrt_pool_oom *record)
+static void add_pool_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                             const struct vrt_pool_oom *record)
 {
     struct pool *pool = model->pools.items[record->pool];
-
-    if (!pool)
-        return;
 
     struct oom oom = {
         .figures.request = record->requested ? as_figure(record->requested) : UNKNOWN,
@@ -120,12 +115,9 @@ void oom_log_pool_failure(struct oom_log *log, struct model *model, struct habit
     add(log, model, habits, pool->device, oom);
 }
 
-void oom_log_driver_failure(struct oom_log *log, struct model *model, struct habits *habits,
-                            const struct vrt_driver_failure *record)
+static void add_driver_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                               const struct vrt_driver_failure *record)
 {
-    if (record->pool || record->result != CUDA_OUT_OF_MEMORY)
-        return;
-
     struct device *device =
         model->devices.items[memory_is_on_host(record->memory) ? 0 : record->device];
     int64_t size = record->size ? as_figure(record->size) : UNKNOWN;
@@ -134,6 +126,15 @@ void oom_log_driver_failure(struct oom_log *log, struct model *model, struct hab
             .figures = {.is_direct = true, .request = size, .needed = size, .limit = UNKNOWN},
             .setup = pool_setup_of(model, device, NULL),
         });
+}
+
+void oom_log_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                     const struct vrt_record *event)
+{
+    if (event->kind == VRT_POOL_OOM)
+        add_pool_failure(log, model, habits, &event->pool_oom);
+    else
+        add_driver_failure(log, model, habits, &event->driver_failure);
 }
 
 void oom_log_finish(struct oom_log *log, struct habits *habits, enum outcome if_nothing_follows)

@@ -43,11 +43,19 @@ struct oom_log {
     int64_t allocations_since, bytes_since;
 };
 
-/* Each is called after the model has applied the event. */
-void oom_log_pool_failure(struct oom_log *log, struct model *model, struct habits *habits,
-                          const struct vrt_pool_oom *record);
-void oom_log_driver_failure(struct oom_log *log, struct model *model, struct habits *habits,
-                            const struct vrt_driver_failure *record);
+/* A pool's failed driver call is none: the pool may retry, and says so itself if it gives up. */
+static inline bool event_is_oom(const struct vrt_record *event)
+{
+    const uint64_t out_of_memory = 2; /* CUDA_ERROR_OUT_OF_MEMORY */
+
+    if (event->kind == VRT_DRIVER_FAILURE)
+        return !event->driver_failure.pool && event->driver_failure.result == out_of_memory;
+    return event->kind == VRT_POOL_OOM && event->pool_oom.pool;
+}
+
+/* Call after the model has applied the event, which is an OOM. */
+void oom_log_failure(struct oom_log *log, struct model *model, struct habits *habits,
+                     const struct vrt_record *event);
 
 static inline void oom_log_allocation(struct oom_log *log, const struct block *block)
 {

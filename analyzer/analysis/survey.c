@@ -24,20 +24,14 @@ static void observe_rare(struct survey *survey, struct model *model, const struc
                          bool restated)
 {
     caveats_observe(&survey->caveats, &survey->sites, event, restated);
-    if (event->kind == VRT_POOL_OOM)
-        oom_log_pool_failure(&survey->log, model, &survey->habits, &event->pool_oom);
-    else if (event->kind == VRT_DRIVER_FAILURE)
-        oom_log_driver_failure(&survey->log, model, &survey->habits, &event->driver_failure);
+    if (event_is_oom(event))
+        oom_log_failure(&survey->log, model, &survey->habits, event);
 }
 
 static void observe(struct survey *survey, struct model *model, const struct vrt_record *event,
                     bool restated)
 {
-    if (event->kind == VRT_BLOCK_ALLOC && !restated)
-        habits_before_allocation(&survey->habits, model, event);
-    model_apply(model, event, restated);
-    if (model->freed)
-        habits_after_free(&survey->habits, model->freed);
+    habits_apply(&survey->habits, model, event, restated);
     if (model->allocated && !restated)
         oom_log_allocation(&survey->log, model->allocated);
     if (!vrt_is_block_kind(event->kind))
@@ -89,8 +83,14 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
 
     bookmark_move(end, model);
     /* Where nothing was ever on the card, the end still has the samples to show. */
-    if (!fullest->at.event_number)
+    if (!fullest->at.event_number || (survey->trace->lacks & TRACE_LACKS_HISTORY))
         allocated = reserved = fullest = end;
+    /* A peak can last long. Its busiest moment says more than the state that an input starts with.
+     */
+    if (!reserved->at.stack && allocated->sums.pools.reserved == reserved->sums.pools.reserved)
+        reserved = allocated;
+    if (device_footprint(&allocated->sums) == device_footprint(&fullest->sums))
+        fullest = allocated;
     summary->allocated_peak = scene_create(allocated, &survey->habits, NULL);
     summary->reserved_peak = scene_create(reserved, &survey->habits, NULL);
     summary->end = scene_create(end, &survey->habits, NULL);

@@ -50,7 +50,7 @@ static void fill_pool_terms(struct ledger *ledger, const struct device_sums *sum
 
 static void fill_sampled_terms(struct ledger *ledger, const struct device_sums *sums)
 {
-    int64_t room = figure_less(sums->capacity, sums->direct + sums->pools.reserved);
+    int64_t room = figure_less(sums->capacity, device_footprint(sums));
 
     if (!is_known(room) || !is_known(sums->unseen))
         return;
@@ -67,8 +67,7 @@ struct ledger ledger_from_sums(const struct device_sums *sums)
     struct ledger ledger = ledger_unknown();
 
     ledger.capacity = sums->capacity;
-    ledger.oversubscribed =
-        figure_less(sums->direct + sums->pools.reserved + sums->managed, sums->capacity);
+    ledger.oversubscribed = figure_less(device_footprint(sums) + sums->managed, sums->capacity);
     if (!sums->hides_direct) {
         ledger.direct = sums->direct;
         ledger.managed = sums->managed;

@@ -55,4 +55,10 @@ struct device_sums {
 
 struct ledger ledger_from_sums(const struct device_sums *sums);
 
+/* All that the process's own calls have taken from the card. */
+static inline int64_t device_footprint(const struct device_sums *sums)
+{
+    return sums->pools.reserved + sums->direct;
+}
+
 #endif

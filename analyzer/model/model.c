@@ -110,11 +110,6 @@ static void raise_peaks(struct counters *counters, const struct pool_sums *sums)
     counters->peak_reserved = larger(counters->peak_reserved, sums->reserved);
 }
 
-static int64_t footprint_of(const struct device_sums *sums)
-{
-    return sums->pools.reserved + sums->direct;
-}
-
 static void follow_peaks(struct model *model, struct device *device)
 {
     const struct device_sums *sums = &device->sums;
@@ -131,9 +126,10 @@ static void follow_peaks(struct model *model, struct device *device)
     } else if (completes_growth) {
         device->reserved_peak_awaits_block = false;
     }
-    if (footprint_of(sums) + completes_growth > footprint_of(&peaks[PEAK_FOOTPRINT]->sums)) {
+    if (device_footprint(sums) + completes_growth >
+        device_footprint(&peaks[PEAK_FOOTPRINT]->sums)) {
         bookmark_move(peaks[PEAK_FOOTPRINT], model);
-        device->peak_footprint = larger(device->peak_footprint, footprint_of(sums));
+        device->peak_footprint = larger(device->peak_footprint, device_footprint(sums));
     }
 }
 

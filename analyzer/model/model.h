@@ -33,7 +33,7 @@ struct block {
     int64_t size, requested;
     uint64_t born, freed; /* Event numbers. A freed block that is still here is pending. */
     uint64_t time, stream;
-    struct span *span; /* Its first, or NULL if it lies in none. Not valid in a moment. */
+    struct span *span; /* Its first, or NULL if it is in none. A moment may only test it. */
     uint32_t pool, stack, free_stack, thread, free_thread;
     uint32_t phase, free_phase; /* The device's `phase` at each end of its life. */
     uint8_t memory;             /* enum vrt_memory */

@@ -14,7 +14,10 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
     bool by_model = grouping == BY_MODEL && site.has_model;
 
     if (by_model || !site.known)
-        table_cell(table, "%s", by_model ? location_place(&site.model).text : "unknown");
+        table_cell(table, "%s",
+                   by_model        ? location_place(&site.model).text
+                   : holder->stack ? "unknown"
+                                   : "no stack recorded");
     else
         table_cell(table, "%s", location_place(&site.location).text);
     if (by_model)
@@ -52,9 +55,9 @@ static void print_table(const struct text_view *view, struct sites *sites,
 {
     struct table table = {.columns = "rrrsss"};
 
-    table_heading(&table,
-                  (const char *const[]){term == TERM_STRANDED ? "strands" : "size", "live",
-                                        "blocks", grouping_name(view->grouping), "", "mostly in"});
+    table_heading(&table, (const char *const[]){term == TERM_STRANDED ? "strands" : "size", "live",
+                                                "blocks", grouping_name(view->grouping), "",
+                                                "largest part in"});
     for (size_t i = 0; i < shown; i++)
         add_row(&table, sites, &holders->items[i], term, view->grouping);
     table_print(&table, &view->terminal);

@@ -1,0 +1,40 @@
+/* One device's memory over time, thinned to a number of points that each keep their extremes. */
+#ifndef VRAMTRACE_ANALYSIS_TIMELINE_H
+#define VRAMTRACE_ANALYSIS_TIMELINE_H
+
+#include "analysis/survey.h"
+
+/* An event is inside if both its number and its time are. Both ends are included. */
+struct window {
+    uint64_t first_event, last_event;
+    uint64_t first_time, last_time;
+};
+
+#define WHOLE_TRACE ((struct window){0, NEVER, 0, NEVER})
+
+/* From `start` up to the next point's. Figures are UNKNOWN in a gap. */
+struct point {
+    uint64_t start;
+    int64_t reserved, allocated, stranded, direct; /* The most of each. */
+    int64_t least_allocated;
+    int64_t largest_free_block; /* In the pool, when the most was allocated. */
+    int64_t ooms;
+    bool has_gap;
+};
+
+struct timeline {
+    bool by_event; /* The input has no times, so positions are event numbers. */
+    uint64_t start, end;
+    ARRAY(struct point) points; /* None if the window holds no event. */
+};
+
+/* Reads the trace twice. There are fewer points than asked for only if the window is that short. */
+struct timeline timeline_of(const struct survey *survey, const struct device_summary *device,
+                            struct window window, size_t points);
+void timeline_free(struct timeline *timeline);
+
+/* The state after the last event of the window. */
+struct scene *scene_at_end_of(struct survey *survey, const struct device_summary *device,
+                              struct window window);
+
+#endif

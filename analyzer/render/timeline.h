@@ -1,0 +1,17 @@
+#ifndef VRAMTRACE_RENDER_TIMELINE_H
+#define VRAMTRACE_RENDER_TIMELINE_H
+
+#include "analysis/timeline.h"
+#include "render/json.h"
+#include "util/terminal.h"
+
+/* A chart has one column for each point. */
+size_t chart_columns(const struct terminal *terminal);
+void print_chart(const struct terminal *terminal, const struct timeline *timeline);
+void json_timeline_fields(struct json *json, const struct timeline *timeline);
+
+/* The segments and their blocks. */
+void print_map(const struct terminal *terminal, const struct scene *scene, struct sites *sites);
+void json_map(struct json *json, const char *key, struct survey *survey, const struct scene *scene);
+
+#endif
