@@ -59,11 +59,16 @@ bool habits_ended_in_backward(struct habits *habits, const struct block *block)
            habits_stage_of(habits, block->free_stack) == STAGE_BACKWARD;
 }
 
-static void note_free(struct habits *habits, const struct block *block)
+static void note_free(struct habits *habits, const struct model *model, const struct block *block)
 {
     array_extend(&habits->freed_in_backward, block->stack + 1);
-    if (!habits->freed_in_backward.items[block->stack])
-        habits->freed_in_backward.items[block->stack] = habits_ended_in_backward(habits, block);
+    if (!block->pool || habits->freed_in_backward.items[block->stack])
+        return;
+    /* A snapshot has no threads, and often no stacks for frees, so only the timing tells. */
+    habits->freed_in_backward.items[block->stack] =
+        block->free_thread ? habits_ended_in_backward(habits, block)
+                           : habits_rhythm(habits, model->pools.items[block->pool]->device).stage ==
+                                 STAGE_BACKWARD;
 }
 
 void habits_apply(struct habits *habits, struct model *model, const struct vrt_record *event,
@@ -73,7 +78,7 @@ void habits_apply(struct habits *habits, struct model *model, const struct vrt_r
         follow_stage(habits, model, event);
     model_apply(model, event, restated);
     if (model->freed)
-        note_free(habits, model->freed);
+        note_free(habits, model, model->freed);
 }
 
 struct rhythm habits_rhythm(const struct habits *habits, const struct device *device)

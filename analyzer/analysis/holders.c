@@ -47,6 +47,8 @@ static uint64_t key_of(struct sites *sites, const struct holder *part, enum grou
         return site_model_key(sites, part->stack) + part->is_private_pool;
     case BY_LINE:
         return site_line_key(sites, part->stack);
+    case BY_MODEL_CALL:
+        return site_path_key(sites, sites_facts(sites, part->stack)->model_call);
     case BY_LIBRARY:
         return sites_facts(sites, part->stack)->library;
     case BY_CATEGORY:

@@ -5,7 +5,7 @@
 #include "analysis/scene.h"
 
 /* The first four are the choices of --by. A line is a site without its node or library. */
-enum grouping { BY_SITE, BY_MODEL, BY_STACK, BY_CATEGORY, BY_LINE, BY_LIBRARY };
+enum grouping { BY_SITE, BY_MODEL, BY_STACK, BY_CATEGORY, BY_LINE, BY_LIBRARY, BY_MODEL_CALL };
 
 struct holder {
     int64_t bytes; /* Of the term. */

@@ -78,7 +78,12 @@ void sites_study_up_to(struct sites *sites, uint32_t stack)
         /* A frame's references point into the first stack that had it, which serves for all. */
         if (!frame->own.stack)
             *frame = study_frame(sites, id);
-        array_push(&sites->stacks, combine(*frame, &sites->stacks.items[entry->parent]));
+
+        struct stack_facts facts = combine(*frame, &sites->stacks.items[entry->parent]);
+        facts.model_call = sites->stacks.items[entry->parent].model_call;
+        if (!facts.model_call && frame->activity == ACTIVITY_FORWARD)
+            facts.model_call = entry->parent;
+        array_push(&sites->stacks, facts);
     }
 }
 
@@ -123,6 +128,20 @@ struct site site_of(struct sites *sites, uint32_t stack)
     if (name)
         snprintf(site.node, sizeof site.node, "%.*s", (int)length, name);
     return site;
+}
+
+uint64_t site_path_key(struct sites *sites, uint32_t stack)
+{
+    uint64_t key = 0;
+
+    sites_facts(sites, stack);
+    for (; stack; stack = sites->tables->stacks.items[stack].parent) {
+        uint32_t frame = sites->tables->stacks.items[stack].frame;
+
+        if (sites->frames.items[frame].own_rank >= RANK_FRAMEWORK)
+            key = hash_bytes((uint64_t[]){key, frame}, 2 * sizeof key);
+    }
+    return key;
 }
 
 uint64_t site_line_key(struct sites *sites, uint32_t stack)

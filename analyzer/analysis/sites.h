@@ -31,6 +31,7 @@ struct frame_ref {
 
 struct stack_facts {
     struct frame_ref own, model, node;
+    uint32_t model_call;          /* The stack that called the outermost forward pass, or 0. */
     uint8_t own_rank, model_rank; /* How good each candidate is. */
     uint8_t activity, traits, library;
 };
@@ -70,6 +71,9 @@ static inline const struct stack_facts *sites_facts(struct sites *sites, uint32_
 }
 
 struct site site_of(struct sites *sites, uint32_t stack);
+
+/* Equal for stacks whose Python frames and own native frames are. */
+uint64_t site_path_key(struct sites *sites, uint32_t stack);
 
 /* Equal for stacks with the same line of the user's; the same line, node and library; and the same
  * model frame, or failing that the same site. */

@@ -61,51 +61,65 @@ static void find_kept_exception(struct advice *advice, const struct situation *s
 
 static bool is_activation(const struct claim *claim, const void *context)
 {
-    return claim->category == CATEGORY_ACTIVATIONS &&
-           facts_of(claim, context).activity == ACTIVITY_FORWARD;
+    return claim->category == CATEGORY_ACTIVATIONS && facts_of(claim, context).model_call;
 }
 
-static bool feeds_backward(const struct situation *situation, uint32_t stack)
+enum graph_use { NOTHING_IS_TRAINED, OTHER_CALLS_ARE_TRAINED, THIS_CALL_IS_TRAINED };
+
+/* Training and validation run the same model, so they differ only in who calls it. */
+static enum graph_use use_of_call(const struct situation *situation, uint32_t call)
 {
     const struct habits *habits = &situation->survey->habits;
-    uint64_t line = site_line_key(sites_in(situation), stack);
+    struct sites *sites = sites_in(situation);
+    uint64_t path = site_path_key(sites, call);
+    enum graph_use use = NOTHING_IS_TRAINED;
+    uint32_t compared = 0;
 
-    for (uint32_t other = 1; other < habits->freed_in_backward.count; other++) {
-        if (habits->freed_in_backward.items[other] &&
-            site_line_key(sites_in(situation), other) == line)
-            return true;
+    for (uint32_t stack = 1; stack < habits->freed_in_backward.count; stack++) {
+        uint32_t other = sites_facts(sites, stack)->model_call;
+
+        if (!habits->freed_in_backward.items[stack] || !other || other == compared)
+            continue;
+        if (site_path_key(sites, other) == path)
+            return THIS_CALL_IS_TRAINED;
+        use = OTHER_CALLS_ARE_TRAINED;
+        compared = other;
     }
-    return false;
+    return use;
 }
 
-/* Only a program that is seen to run backward passes elsewhere can be told that these are none. */
 static void find_missing_no_grad(struct advice *advice, const struct situation *situation)
 {
-    const struct habits *habits = &situation->survey->habits;
-    holder_list holders = holders_where(situation->scene, sites_in(situation), TERM_ALLOCATED,
-                                        BY_LINE, is_activation, situation);
+    struct sites *sites = sites_in(situation);
+    holder_list holders = holders_where(situation->scene, sites, TERM_ALLOCATED, BY_MODEL_CALL,
+                                        is_activation, situation);
     struct holder top = holders.count ? holders.items[0] : (struct holder){0};
-    bool trains = habits->freed_in_backward.count &&
-                  memchr(habits->freed_in_backward.items, true, habits->freed_in_backward.count);
+    uint32_t call = sites_facts(sites, top.stack)->model_call;
 
     array_free(&holders);
     if (top.blocks < BLOCKS_THAT_SHOW_A_GRAPH || !situation_matters(situation, top.bytes) ||
-        !situation_is_pytorch(situation) || feeds_backward(situation, top.stack))
+        !situation_is_pytorch(situation) || (situation->survey->trace->lacks & TRACE_LACKS_HISTORY))
         return;
-    if (trains)
-        advice_add_finding(advice, "missing_no_grad", top.bytes, top.stack,
-                           string_format("%s holds %s of activations, but no backward pass ever "
-                                         "used that line's results.",
-                                         SITE_TEXT(sites_in(situation), top.stack),
-                                         SIZE_TEXT(top.bytes)));
-    if (trains || !situation->rhythm.begun[STAGE_BACKWARD])
-        advice_add_fix(advice, "no_grad",
-                       string_format("%s %s under torch.no_grad()",
-                                     trains ? "Run" : "If it only evaluates, run",
-                                     SITE_TEXT(sites_in(situation), top.stack)),
-                       string_format("Autograd otherwise keeps each layer's results for a backward "
-                                     "pass: %s here.",
-                                     SIZE_TEXT(top.bytes)));
+
+    /* A first forward pass that fails looks the same whether or not a backward pass would follow.
+     */
+    enum graph_use use = use_of_call(situation, call);
+    if (use == OTHER_CALLS_ARE_TRAINED)
+        advice_add_finding(
+            advice, "missing_no_grad", top.bytes, call,
+            string_format("The model call at %s holds %s of activations, but no backward "
+                          "pass ever used that call's results.",
+                          SITE_TEXT(sites, call), SIZE_TEXT(top.bytes)));
+    else if (situation->rhythm.begun[STAGE_BACKWARD])
+        return;
+    advice_add_fix(
+        advice, "no_grad",
+        string_format("%s %s under torch.no_grad()",
+                      use == OTHER_CALLS_ARE_TRAINED ? "Run" : "If it only evaluates, run",
+                      SITE_TEXT(sites, call)),
+        string_format("Autograd otherwise keeps each layer's results for a backward "
+                      "pass: %s here.",
+                      SIZE_TEXT(top.bytes)));
 }
 
 static bool is_loaded(const struct claim *claim, const void *context)
