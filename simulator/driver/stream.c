@@ -45,10 +45,14 @@ static CUresult per_thread_stream(CUcontext context, CUstream *stream)
 
 CUresult stream_resolve(CUstream *stream)
 {
-    if (*stream && *stream != CU_STREAM_LEGACY && *stream != CU_STREAM_PER_THREAD)
-        return object_is(OBJECT_STREAM, *stream) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    if (object_is(OBJECT_STREAM, *stream))
+        return CUDA_SUCCESS;
     CUcontext context;
     TRY(context_current(&context));
+    /* The default stream may have been resolved already. */
+    REQUIRE(!*stream || *stream == CU_STREAM_LEGACY || *stream == CU_STREAM_PER_THREAD ||
+                *stream == &context->legacy_stream,
+            CUDA_ERROR_INVALID_HANDLE);
     if (*stream == CU_STREAM_PER_THREAD)
         return per_thread_stream(context, stream);
     *stream = &context->legacy_stream;
