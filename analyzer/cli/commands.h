@@ -13,6 +13,7 @@ struct command {
 
 extern const struct command run_command;
 extern const struct command explain_command;
+extern const struct command export_command;
 extern const struct command report_command;
 extern const struct command timeline_command;
 extern const struct command doctor_command;

@@ -1,0 +1,136 @@
+#include "export/export.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/input.h"
+
+#define FORMAT_NAMES "snapshot, perfetto, folded or csv"
+
+static const struct export_format {
+    const char *name;
+    void (*write)(const struct export_job *job);
+    bool is_binary, holds_one_process;
+} formats[] = {
+    {"snapshot", export_snapshot, true, true},
+    {"perfetto", export_perfetto, true, false},
+    {"folded", export_folded, false, false},
+    {"csv", export_csv, false, false},
+};
+
+static const struct export_format *find_format(const char *name)
+{
+    if (!name)
+        fail("export needs --format, which is " FORMAT_NAMES);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    }
+    fail("there is no format '%s': choose " FORMAT_NAMES, name);
+}
+
+static bool has_device(const struct input *input)
+{
+    array_for_each (trace, &input->traces) {
+        for (size_t id = 1; id < (*trace)->tables.devices.count; id++) {
+            if ((*trace)->tables.devices.items[id].ordinal == (uint64_t)input->device)
+                return true;
+        }
+    }
+    return !is_known(input->device);
+}
+
+static bool is_an_input(const struct input *input, const char *path)
+{
+    struct stat output, source;
+
+    array_for_each (trace, &input->traces) {
+        if (stat(path, &output) == 0 && fstat((*trace)->descriptor, &source) == 0 &&
+            output.st_dev == source.st_dev && output.st_ino == source.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static FILE *open_output(const struct input *input, const struct export_format *format,
+                         const char *path)
+{
+    bool is_standard_output = strcmp(path, "-") == 0;
+
+    if (is_standard_output && format->is_binary && isatty(STDOUT_FILENO))
+        fail("a %s export is not text: name a file with -o", format->name);
+    if (is_standard_output)
+        return stdout;
+    if (is_an_input(input, path))
+        fail("%s is the input, and would be lost: name another file with -o", path);
+
+    FILE *out = fopen(path, "wbe");
+    if (!out)
+        fail("cannot write %s: %s; name another file with -o", path, strerror(errno));
+    return out;
+}
+
+static void print_caveats(const struct trace *trace)
+{
+    array_for_each (text, &trace->warnings)
+        warning("%s", *text);
+    if (tables_property(&trace->tables, "simulated"))
+        warning("%s was recorded on a simulated GPU.", trace->path);
+    if (trace->lacks & TRACE_LACKS_BLOCK_SIZES)
+        warning("A snapshot records requests, so the sizes of freed blocks are inferred.");
+}
+
+static int run_export(int argc, char **argv)
+{
+    const char *format_name = NULL;
+    const char *path = NULL;
+    const struct option_spec options[] = {
+        {"format", "FORMAT", "One of " FORMAT_NAMES, .text = &format_name},
+        {"output", "FILE", "Where to write; - is standard output", 'o', .text = &path},
+        {0},
+    };
+    struct input input;
+    struct error error;
+
+    input_parse(&input, &export_command, options, argc, argv);
+
+    const struct export_format *format = find_format(format_name);
+    if (!path)
+        fail("export needs -o FILE, or -o - for standard output");
+    if (input.json)
+        fail("export writes only its --format: for JSON, use `vramtrace report --json`");
+    if (!input_open(&input, &error))
+        fail("%s", error.message);
+    if (format->holds_one_process && input.traces.count > 1)
+        fail("a snapshot holds one process, and %s has %zu: choose one with --rank, or name its "
+             "file",
+             input.path, input.traces.count);
+    if (!has_device(&input))
+        fail("%s has no such GPU: leave out --device to export them all", input.path);
+
+    struct export_job job = {
+        open_output(&input, format, path),
+        input.traces.items,
+        input.traces.count,
+        input.device,
+        input.own.items,
+        input.own.count,
+    };
+    format->write(&job);
+    if (job.out != stdout && (ferror(job.out) || fclose(job.out) != 0))
+        fail("cannot write %s: %s; it is incomplete, so make room and export again", path,
+             strerror(errno));
+    array_for_each (trace, &input.traces)
+        print_caveats(*trace);
+    input_close(&input);
+    return EXIT_DONE;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "Write a trace as a PyTorch snapshot, a Perfetto trace, folded stacks or CSV",
+    .operands = "INPUT --format FORMAT -o FILE",
+    .example = "vramtrace export train-trace --format perfetto -o train.pftrace",
+    .run = run_export,
+};

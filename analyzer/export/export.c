@@ -1,0 +1,98 @@
+#include "export/export.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+#define DRIVER_OUT_OF_MEMORY 2
+
+static void read_batch(struct export_pass *pass)
+{
+    pass->next = NULL;
+    while (!pass->next && trace_read(pass->trace, &pass->batch))
+        pass->next = pass->batch.count ? pass->batch.events : NULL;
+}
+
+struct export_pass export_pass_begin(struct trace *trace)
+{
+    struct export_pass pass = {.trace = trace, .model = model_create(trace)};
+
+    trace_rewind(trace);
+    read_batch(&pass);
+    return pass;
+}
+
+bool export_pass_next(struct export_pass *pass)
+{
+    int64_t contradictions = pass->model->contradictions;
+
+    if (!pass->next) {
+        model_finish(pass->model);
+        return false;
+    }
+    pass->event = *pass->next++;
+    pass->restated = pass->batch.restated;
+    if (pass->next == pass->batch.events + pass->batch.count)
+        read_batch(pass);
+    pass->ends_state = pass->restated && !(pass->next && pass->batch.restated);
+    pass->device = model_apply(pass->model, &pass->event, pass->restated);
+    pass->contradicted = pass->model->contradictions != contradictions;
+    return true;
+}
+
+void export_pass_end(struct export_pass *pass)
+{
+    model_destroy(pass->model);
+}
+
+int64_t export_ordinal(const struct export_job *job, const struct trace *trace,
+                       const struct device *device)
+{
+    if (!device || device->id == 0)
+        return UNKNOWN;
+
+    int64_t ordinal = (uint16_t)trace->tables.devices.items[device->id].ordinal;
+    return known_or(job->device, ordinal) == ordinal ? ordinal : UNKNOWN;
+}
+
+bool export_is_oom(const struct vrt_record *event)
+{
+    return event->kind == VRT_POOL_OOM ||
+           (event->kind == VRT_DRIVER_FAILURE && !event->driver_failure.pool &&
+            event->driver_failure.result == DRIVER_OUT_OF_MEMORY);
+}
+
+uint64_t export_oom_request(const struct vrt_record *event)
+{
+    return event->kind == VRT_POOL_OOM ? event->pool_oom.requested : event->driver_failure.size;
+}
+
+char *export_process_name(const struct trace *trace)
+{
+    int64_t rank = tables_number(&trace->tables, "rank");
+    int64_t pid = tables_number(&trace->tables, "pid");
+
+    if (is_known(rank))
+        return string_format("rank %" PRId64, rank);
+    if (is_known(pid))
+        return string_format("pid %" PRId64, pid);
+    return export_clean_text(path_base_name(trace->path));
+}
+
+char *export_clean_text(const char *text)
+{
+    char *copy = string_format("%s", text);
+    char *out = copy;
+
+    while (*text) {
+        const char *start = text;
+        uint32_t character = text_next_character(&text);
+
+        if (character == REPLACEMENT_CHARACTER || text_is_control(character))
+            *out++ = '?';
+        else
+            out = mempcpy(out, start, (size_t)(text - start));
+    }
+    *out = '\0';
+    return copy;
+}

@@ -1,0 +1,55 @@
+/* Writes traces in other tools' formats. Each writer streams, so memory follows what is live. */
+#ifndef VRAMTRACE_EXPORT_EXPORT_H
+#define VRAMTRACE_EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "analysis/sites.h"
+#include "model/model.h"
+
+struct export_job {
+    FILE *out;
+    struct trace *const *traces;
+    size_t trace_count;
+    int64_t device; /* An ordinal, or UNKNOWN for all. */
+    const char *const *own_patterns;
+    size_t own_pattern_count;
+};
+
+void export_snapshot(const struct export_job *job); /* Of the first trace alone. */
+void export_perfetto(const struct export_job *job);
+void export_folded(const struct export_job *job);
+void export_csv(const struct export_job *job);
+
+/* One reading of a trace, with the model kept in step. */
+struct export_pass {
+    struct trace *trace;
+    struct model *model;
+    struct event_batch batch;
+    const struct vrt_record *next; /* In `batch`, and yet to be applied; or NULL at the end. */
+    struct vrt_record event;       /* The latest, which the model has applied. */
+    bool restated;
+    bool ends_state;       /* It is the last of the restated ones, so the state is whole. */
+    struct device *device; /* The one that it concerns, or NULL. */
+    bool contradicted;     /* The model found that it cannot have happened. */
+};
+
+struct export_pass export_pass_begin(struct trace *trace);
+bool export_pass_next(struct export_pass *pass);
+void export_pass_end(struct export_pass *pass);
+
+/* The device's ordinal; or UNKNOWN for none, for the host, and for one that was not asked for. */
+int64_t export_ordinal(const struct export_job *job, const struct trace *trace,
+                       const struct device *device);
+
+/* Whether the latest event is a failure for want of memory, and no mere retry. */
+bool export_is_oom(const struct vrt_record *event);
+uint64_t export_oom_request(const struct vrt_record *event);
+
+/* "rank 3", "pid 812" or the file's name. The caller frees it. */
+char *export_process_name(const struct trace *trace);
+
+/* A copy that is valid UTF-8 without control codes. The caller frees it. */
+char *export_clean_text(const char *text);
+
+#endif

@@ -1,0 +1,93 @@
+/* The stacks that hold each device's allocated peak, a line each, as flame-graph tools read them.
+ */
+#include <inttypes.h>
+
+#include "analysis/frame_rules.h"
+#include "analysis/holders.h"
+#include "analysis/survey.h"
+#include "export/export.h"
+
+struct line {
+    char *frames;
+    int64_t bytes;
+};
+
+static char *with_caller(char *callees, const struct location *location)
+{
+    bool has_place = location->line || *location->module || !*location->function;
+    char *name = export_clean_text(has_place ? location_text(location).text : location->function);
+
+    for (char *separator = name; (separator = strchr(separator, ';'));)
+        *separator = ',';
+
+    char *frames = string_format("%s%s%s", name, callees ? ";" : "", callees ? callees : "");
+    free(name);
+    free(callees);
+    return frames;
+}
+
+/* Leaves out the interpreter's and the tracer's frames, unless there are no others. */
+static char *fold_stack(const struct tables *tables, uint32_t stack)
+{
+    const int deepest = 1000;
+    char *frames = NULL;
+
+    for (int keep_all = 0; keep_all <= 1 && !frames; keep_all++) {
+        struct stack_walk walk = stack_walk_begin(tables, stack);
+        struct location location;
+
+        for (int depth = 0; depth < deepest && stack_walk_next(&walk, &location); depth++) {
+            if (keep_all || frame_own_rank(&location, NULL, 0) != RANK_NEVER)
+                frames = with_caller(frames, &location);
+        }
+    }
+    return frames ? frames : string_format("(no stack)");
+}
+
+static int by_frames(const void *left, const void *right)
+{
+    return strcmp(((const struct line *)left)->frames, ((const struct line *)right)->frames);
+}
+
+/* Stacks that differ only in the frames that were left out share a line. */
+static void write_device(const struct export_job *job, struct survey *survey,
+                         const struct device_summary *device)
+{
+    holder_list holders =
+        holders_of(device->allocated_peak, &survey->sites, TERM_ALLOCATED, BY_STACK);
+    char *process = export_process_name(survey->trace);
+    ARRAY(struct line) lines = {0};
+    int64_t bytes = 0;
+
+    array_for_each (holder, &holders)
+        array_push(&lines,
+                   (struct line){fold_stack(&survey->trace->tables, holder->stack), holder->bytes});
+    array_sort(&lines, by_frames);
+    array_for_each (line, &lines) {
+        bytes += line->bytes;
+        if (line == array_last(&lines) || by_frames(line, line + 1) != 0) {
+            if (job->trace_count > 1)
+                fprintf(job->out, "%s;", process);
+            fprintf(job->out, "GPU %" PRId64 ";%s %" PRId64 "\n", device->ordinal, line->frames,
+                    bytes);
+            bytes = 0;
+        }
+        free(line->frames);
+    }
+    array_free(&lines);
+    array_free(&holders);
+    free(process);
+}
+
+void export_folded(const struct export_job *job)
+{
+    struct survey_options options = {job->device, job->own_patterns, job->own_pattern_count};
+
+    for (size_t i = 0; i < job->trace_count; i++) {
+        struct survey *survey = survey_trace(job->traces[i], &options);
+
+        array_for_each (device, &survey->devices)
+            write_device(job, survey, device);
+        survey_destroy(survey);
+    }
+}
