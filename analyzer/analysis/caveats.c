@@ -128,6 +128,9 @@ void caveats_finish(struct caveats *caveats, struct sites *sites, const struct m
                            : "the process was killed, crashed or is still running");
     if (caveats->starts_mid_run && !(trace->lacks & TRACE_LACKS_HISTORY))
         SAY(caveats, "The history starts mid-run, so peaks and counts cover only what follows.");
+    if (trace->lacks & TRACE_LACKS_BLOCK_SIZES)
+        SAY(caveats, "A snapshot records requests, so the sizes of freed blocks are inferred by "
+                     "PyTorch's rules. Requested and reserved bytes are as recorded.");
     describe_gaps(caveats);
     array_for_each (note, &caveats->notes)
         SAY(caveats, "%s", tables_string(&trace->tables, *note));

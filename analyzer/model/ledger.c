@@ -52,6 +52,8 @@ static void fill_sampled_terms(struct ledger *ledger, const struct device_sums *
 {
     int64_t room = figure_less(sums->capacity, device_footprint(sums));
 
+    if (!is_known(room) && sums->usable)
+        ledger->free = figure_less(sums->usable, sums->direct + sums->pools.reserved);
     if (!is_known(room) || !is_known(sums->unseen))
         return;
     /* An allocation that succeeded against the sample shows that somebody has let go since. */

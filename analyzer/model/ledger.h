@@ -50,6 +50,7 @@ struct device_sums {
     struct pool_sums pools;
     int64_t direct, managed, imported;
     int64_t capacity, unseen, other_processes; /* From the latest sample, or UNKNOWN. */
+    int64_t usable; /* Free plus held at the latest sample, or 0. Serves without a capacity. */
     bool hides_pending_frees, hides_direct;
 };
 

@@ -173,7 +173,8 @@ static struct device *apply_sample(struct model *model, const struct vrt_sample 
         tracked += larger((*pool)->backing, (*pool)->sums.reserved);
     if (sample->capacity)
         sums->capacity = (int64_t)sample->capacity;
-    sums->unseen = figure_less(sums->capacity, (int64_t)sample->free + tracked);
+    sums->usable = (int64_t)sample->free + tracked;
+    sums->unseen = figure_less(sums->capacity, sums->usable);
 
     int64_t others = (int64_t)(sample->maybe_others - 1);
     int64_t untracked = figure_less((int64_t)(sample->maybe_own - 1), tracked);

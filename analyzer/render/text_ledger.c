@@ -59,8 +59,8 @@ static void add_pool_rows(struct ledger_rows *rows, const struct ledger *ledger,
     add_row(rows, ledger->allocated, "allocated", largest_parts(scene, sites, TERM_ALLOCATED).text);
     add_row_if_any(rows, ledger->pending_free, "pending", "freed, but waiting on another stream");
     if (!is_known(ledger->stranded)) {
-        add_row(rows, figure_less(ledger->idle, known_or(ledger->pending_free, 0)), "idle",
-                "reserved by the pool; its layout is not known");
+        add_row_if_any(rows, figure_less(ledger->idle, known_or(ledger->pending_free, 0)), "idle",
+                       "reserved by the pool; its layout is not known");
         return;
     }
     if (scene)
@@ -77,6 +77,10 @@ static void add_sampled_rows(struct ledger_rows *rows, const struct ledger *ledg
     if (is_known(ledger->untracked)) {
         add_row_if_any(rows, ledger->untracked, "untracked", "context and kernels; an estimate");
         add_row_if_any(rows, ledger->other_processes, "other processes", "");
+    } else if (ledger->other_processes > 0) {
+        add_row_if_any(rows, figure_less(ledger->unseen, ledger->other_processes), "outside",
+                       "context and libraries");
+        add_row(rows, ledger->other_processes, "other processes", "");
     } else {
         add_row_if_any(rows, ledger->unseen, "outside",
                        is_known(ledger->direct)

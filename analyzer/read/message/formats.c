@@ -19,6 +19,7 @@ static const char *const pytorch_details[] = {
     "{allocated} is allocated by PyTorch",
     "with {private} allocated in private pools",
     "{idle} is reserved by PyTorch",
+    "expandable_segments is enabled{expandable=}",
     NULL,
 };
 

@@ -69,8 +69,7 @@ static const char *skip_task_label(const char *text, int64_t *rank)
 {
     size_t length = strspn(text, DIGITS);
 
-    if (!length || strncmp(text + length, ": ", 2) != 0 ||
-        strncmp(text + length, ": cudaMalloc", 12) == 0)
+    if (!length || strncmp(text + length, ": ", 2) != 0 || is_known(*rank))
         return text;
     take_rank(text, rank);
     return text + length + 1;

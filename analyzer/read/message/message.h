@@ -40,8 +40,9 @@ enum message_figure {
     FIGURE_PROCESS_BYTES,
     /* The rest are known only where they hold. */
     FIGURE_ON_HOST,
-    FIGURE_ABSURD,  /* The request is too large to print. */
-    FIGURE_LIMITED, /* A limit refused the request, whatever its size. */
+    FIGURE_ABSURD,     /* The request is too large to print. */
+    FIGURE_LIMITED,    /* A limit refused the request, whatever its size. */
+    FIGURE_EXPANDABLE, /* PyTorch has expandable segments on. */
     FIGURE_COUNT,
 };
 

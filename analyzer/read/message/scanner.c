@@ -10,6 +10,7 @@
 #include "read/message/log_lines.h"
 #include "read/message/pattern.h"
 #include "read/message/traceback.h"
+#include "util/text.h"
 
 #define MOST_STREAMS 4096
 #define WINDOW_BYTES 4096
@@ -46,6 +47,7 @@ struct scanner {
     ARRAY(struct stream) streams;
     struct map stream_of_rank; /* Indexes. The first stream has no rank. */
     size_t current;
+    bool awaits_number;
     uint64_t formats_starting[ASCII][ASCII]; /* By their first two characters, as a set of rows. */
 };
 
@@ -277,8 +279,15 @@ static void handle_line(void *context, const char *line, uint64_t number)
     struct scanner *scanner = context;
     struct line_start start = {.number = (int64_t)number};
     const char *text = line_prefix_skip(line, &start.rank);
-    struct stream *stream = stream_for(scanner, start.rank);
 
+    /* "on device" and "0: " are one message, unless every line has such a label. */
+    if (isdigit((unsigned char)*line) && scanner->awaits_number) {
+        text = line;
+        start.rank = UNKNOWN;
+    }
+    scanner->awaits_number = text == line && text_ends_with(text, "on device");
+
+    struct stream *stream = stream_for(scanner, start.rank);
     if (is_traceback_line(text)) {
         scan(scanner, stream, 0);
         if (stream->position > stream->traceback_position + REACH)

@@ -10,12 +10,12 @@
 #define MOST_SNAPSHOT_DEVICES 256
 
 /* The strings that are looked up for every block and event. */
-#define WORDS(word)                                                                                \
-    word(action) word(addr) word(address) word(blocks) word(device) word(device_free) word(frames) \
-        word(history) word(is_expandable) word(name) word(pool_id) word(real_size)                 \
-            word(requested_size) word(segment_pool_id) word(segment_type) word(size) word(stage)   \
-                word(state) word(stream) word(time_us) word(total_size) word(active_allocated)     \
-                    word(inactive) word(small) word(START)
+#define WORDS(word)                                                                               \
+    word(action) word(addr) word(address) word(block_size) word(blocks) word(device)              \
+        word(device_free) word(frames) word(history) word(is_expandable) word(name) word(pool_id) \
+            word(real_size) word(requested_size) word(segment_pool_id) word(segment_type)         \
+                word(size) word(stage) word(state) word(stream) word(time_us) word(total_size)    \
+                    word(active_allocated) word(inactive) word(small) word(START)
 
 #define DECLARE_WORD(text) pickle_value text;
 #define INTERN_WORD(text) .text = snapshot_key(tables, #text),
@@ -241,6 +241,8 @@ static void extract_entry(struct extractor *extractor, struct device_history *de
         return;
     }
     event.size = GET_NUMBER(extractor, entry, size, is_oom ? INT64_MAX : LARGEST_SIZE);
+    if (GET(extractor, entry, block_size) != PICKLE_NONE) /* Only our own export has it. */
+        event.block_size = GET_NUMBER(extractor, entry, block_size, LARGEST_SIZE);
     event.time = time_of(extractor, entry);
     event.stack = stack_import(&extractor->stacks, GET(extractor, entry, frames));
     event.owner = vrt_is_block_kind(event.kind)

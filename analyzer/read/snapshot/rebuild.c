@@ -12,8 +12,7 @@
 /* A live segment or block, in a tree where spans that overlap compare equal. */
 struct span {
     uint64_t start, end;
-    struct snapshot_event event;       /* What would add it to a state, less its place. */
-    struct snapshot_event *completion; /* Of a pending block's free. */
+    struct snapshot_event event; /* What would add it to a state, less its place. */
     bool size_is_settled;
 };
 
@@ -21,6 +20,7 @@ struct walk {
     const struct snapshot *snapshot;
     struct device_history *device;
     void *segments, *blocks;
+    bool has_free_requests;
     struct rebuild_result result;
 };
 
@@ -49,7 +49,7 @@ static struct span *insert(void **tree, uint64_t start, uint64_t size,
 {
     struct span *span = memory_resize(NULL, 1, sizeof *span);
 
-    *span = (struct span){start, start + size, *event, NULL, false};
+    *span = (struct span){start, start + size, *event, false};
 
     struct span **placed = size ? tsearch(span, tree, compare_spans) : NULL;
     if (placed && *placed == span)
@@ -164,7 +164,9 @@ static void settle_sizes(struct walk *walk, struct span *block, const struct spa
 
 static bool undo_free(struct walk *walk, struct snapshot_event *event)
 {
-    uint64_t size = pytorch_round_request(&walk->snapshot->rounding, event->size);
+    bool is_told = event->block_size && event->block_size >= event->size;
+    uint64_t size =
+        is_told ? event->block_size : pytorch_round_request(&walk->snapshot->rounding, event->size);
     struct span *segment = segment_holding(walk, event->address, size);
     struct span *block = segment ? insert(&walk->blocks, event->address, size, event) : NULL;
 
@@ -173,9 +175,11 @@ static bool undo_free(struct walk *walk, struct snapshot_event *event)
     block->event.kind = VRT_BLOCK_ALLOC;
     block->event.stack = 0;
     block->event.pending = event->kind == VRT_BLOCK_FREE_COMPLETED;
-    block->completion = event;
-    settle_sizes(walk, block, segment);
-    walk->result.inferred_sizes++;
+    block->size_is_settled = is_told;
+    if (!is_told) {
+        settle_sizes(walk, block, segment);
+        walk->result.inferred_sizes++;
+    }
 
     struct segment_owner *owner = owner_of(walk, &segment->event);
     if (owner->guessed) {
@@ -209,15 +213,19 @@ static bool undo_free_request(struct walk *walk, struct snapshot_event *event)
     return true;
 }
 
+static bool undo_free_completion(struct walk *walk, struct snapshot_event *event)
+{
+    if (!walk->has_free_requests)
+        event->kind = VRT_BLOCK_FREE;
+    return undo_free(walk, event);
+}
+
 static bool undo_allocation(struct walk *walk, struct snapshot_event *event)
 {
     struct span *block = block_at(walk, event->address);
 
-    if (!block || event->size > block->end - block->start ||
-        (block->event.pending && !block->completion))
+    if (!block || event->size > block->end - block->start || block->event.pending)
         return false;
-    if (block->event.pending)
-        block->completion->kind = VRT_BLOCK_FREE;
     event->block_size = block->end - block->start;
     erase(&walk->blocks, block);
     return true;
@@ -230,8 +238,9 @@ static bool undo(struct walk *walk, struct snapshot_event *event)
         return undo_allocation(walk, event);
     case VRT_BLOCK_FREE_REQUESTED:
         return undo_free_request(walk, event);
-    case VRT_BLOCK_FREE:
     case VRT_BLOCK_FREE_COMPLETED:
+        return undo_free_completion(walk, event);
+    case VRT_BLOCK_FREE:
         return undo_free(walk, event);
     case VRT_SEGMENT_ADD:
         return undo_segment_addition(walk, event);
@@ -284,6 +293,9 @@ struct rebuild_result snapshot_rebuild(const struct snapshot *snapshot,
 {
     struct walk walk = {snapshot, device, .result.state_is_valid = true};
 
+    array_for_each (event, &device->events)
+        walk.has_free_requests |=
+            event->kind == VRT_BLOCK_FREE_REQUESTED || event->kind == VRT_BLOCK_FREE;
     array_for_each (event, &device->state)
         walk.result.state_is_valid &= load_final(&walk, event);
     for (size_t i = device->events.count; walk.result.state_is_valid && i-- > 0;) {

@@ -1,0 +1,230 @@
+/* A message has no sites and no history, so its advice goes by framework and cause. */
+#include <inttypes.h>
+
+#include "analysis/message_explanation.h"
+
+#define FROM(source) (1U << SOURCE_##source)
+#define FOR(cause) (1U << CAUSE_##cause)
+
+#define FROM_PYTORCH (FROM(PYTORCH) | FROM(PYTORCH_ASYNC))
+#define FROM_BESIDE_POOL (FROM(NCCL) | FROM(LIBRARY) | FROM(CUDA))
+#define FROM_ANY (~0U)
+#define FOR_FULL (FOR(CAPACITY) | FOR(UNKNOWN))
+#define FOR_ANY_GPU (~FOR(HOST_MEMORY))
+
+/* In order of promise. Of the rows with one kind, the first that applies is taken. */
+static const struct {
+    unsigned sources, causes;
+    const char *kind, *action, *reason;
+} remedies[] = {
+    {FROM_ANY, FOR(HOST_MEMORY), "less_host_memory", "Hold less in RAM, or ask for more of it",
+     "Use fewer loader workers, read the data in pieces, or raise the job's memory limit."},
+    {FROM_ANY, FOR(IMPOSSIBLE), "check_shape", "Check the shapes at the failing line",
+     "No setting can help. Look for an unintended broadcast or a wrong dimension, or work in "
+     "pieces."},
+
+    {FROM_PYTORCH, FOR(LIMIT), "raise_limit", "Raise torch.cuda.set_per_process_memory_fraction()",
+     "The program, a library, or per_process_memory_fraction in PYTORCH_CUDA_ALLOC_CONF may have "
+     "set it. If none did, look for a limit of MPS or the container."},
+    {FROM(CUPY), FOR(LIMIT), "raise_limit", "Raise CUPY_GPU_MEMORY_LIMIT or the pool's set_limit()",
+     "The pool refuses to grow beyond it, whatever the card has free."},
+    {FROM(RMM), FOR(LIMIT), "raise_limit", "Raise maximum_pool_size in rmm.reinitialize()",
+     "The pool refuses to grow beyond it, whatever the card has free."},
+
+    {FROM(PYTORCH), FOR(FRAGMENTATION), "max_split_size",
+     "PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:128",
+     "Large segments then stay whole, so that smaller blocks cannot pin them."},
+    {FROM(TENSORFLOW), FOR(FRAGMENTATION), "async_allocator", "TF_GPU_ALLOCATOR=cuda_malloc_async",
+     "The driver's own pool needs no single idle piece that is large enough."},
+    {FROM(JAX), FOR(FRAGMENTATION), "async_allocator", "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async",
+     "The driver's own pool needs no single idle piece that is large enough."},
+    {FROM_ANY, FOR(FRAGMENTATION), "steady_shapes", "Keep the batch shapes steady",
+     "Pad to a few lengths, or run the largest batch first, so that freed blocks fit again."},
+
+    {FROM_BESIDE_POOL, FOR(UNKNOWN), "empty_cache",
+     "Under PyTorch, call torch.cuda.empty_cache() first",
+     "This call allocates outside the pool, and cannot use what is idle in it. Or set the library "
+     "up before the model fills the card."},
+    {FROM(JAX), FOR_FULL, "raise_fraction", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.95",
+     "By default JAX uses 75% of the card and no more."},
+    {FROM(DARKNET), FOR_FULL, "smaller_batch", "Raise subdivisions in the cfg file",
+     "Memory follows batch divided by subdivisions. Then lower width and height, or set random=0."},
+    {FROM(GGML), FOR_FULL, "smaller_batch", "Offload fewer layers with --n-gpu-layers",
+     "Or shorten --ctx-size, which sizes the cache, or use a smaller quantisation of the model."},
+    {FROM(CUPY), FOR_FULL, "smaller_batch", "Work in chunks, and del arrays that are done with",
+     "Each step of an expression makes a whole array; out= and cupy.fuse avoid that."},
+    {FROM(RMM), FOR_FULL, "smaller_batch", "Work in smaller partitions, or let data spill",
+     "CUDF_SPILL=on and rmm.reinitialize(managed_memory=True) both use host memory as well."},
+    {FROM_ANY, FOR_FULL, "smaller_batch", "Use a smaller batch or shorter inputs",
+     "Activations shrink with both, and gradient accumulation keeps the effective batch."},
+    {FROM_PYTORCH, FOR(CAPACITY), "less_memory",
+     "Use bfloat16 autocast or activation checkpointing",
+     "Both shrink the activations. Evaluate under torch.no_grad(), and keep loss.item(), not "
+     "loss."},
+    {FROM(TENSORFLOW), FOR_FULL, "less_memory", "Use mixed precision or tf.recompute_grad",
+     "Both shrink the activations. Between models, call keras.backend.clear_session()."},
+    {FROM(JAX), FOR_FULL, "less_memory", "Use jax.checkpoint, and donate_argnums in jax.jit",
+     "The first recomputes activations, and the second reuses the old state's buffers."},
+    {FROM_ANY, FOR(UNKNOWN), "free_the_card", "Look at nvidia-smi",
+     "Another process may hold the card. TensorFlow and JAX reserve most of it as they start."},
+
+    {FROM_PYTORCH | FROM_BESIDE_POOL | FROM(GGML) | FROM(DARKNET),
+     FOR_ANY_GPU & ~FOR(OTHER_PROCESS), "record", "vramtrace run -o trace -- COMMAND",
+     "A message has only totals. A trace names the lines that hold the memory."},
+};
+
+static char *summarise_limit(const struct oom_figures *figures)
+{
+    if (is_known(figures->limit) && is_known(figures->ledger.allocated))
+        return string_format("The pool may use only %s. With %s allocated it needed %s more.",
+                             SIZE_TEXT(figures->limit), SIZE_TEXT(figures->ledger.allocated),
+                             SIZE_TEXT(figures->needed));
+    if (figures->ledger.free > figures->needed)
+        return string_format("The card had %s free, and still %s was refused, so a limit that the "
+                             "message does not show is in force.",
+                             SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
+    return string_format("The pool's own limit refused the request, and not the card.");
+}
+
+static char *summarise_capacity(const struct oom_figures *figures, const struct verdict *verdict)
+{
+    const struct ledger *ledger = &figures->ledger;
+
+    if (verdict->excess > 0)
+        return string_format("Live data took %s. Even with all %s of idle memory, this request was "
+                             "%s too much.",
+                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->idle),
+                             SIZE_TEXT(verdict->excess));
+    if (is_known(verdict->idle))
+        return string_format("Live data took %s and filled the card: only %s was free and %s idle.",
+                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->room),
+                             SIZE_TEXT(verdict->idle));
+    return string_format("Live data took %s, and with %s more it exceeds the card's %s.",
+                         SIZE_TEXT(ledger->allocated), SIZE_TEXT(figures->needed),
+                         SIZE_TEXT(ledger->capacity));
+}
+
+static char *summarise_unknown(const struct oom_figures *figures)
+{
+    const char *missing = !is_known(figures->needed) ? "has no figures"
+                          : !is_known(figures->ledger.free)
+                              ? "does not say how much of the card was free"
+                              : "does not say what filled the card";
+
+    return string_format("The message %s.%s", missing,
+                         figures->is_direct ? " The call failed outside any caching pool." : "");
+}
+
+static char *summarise(const struct oom_figures *figures, const struct verdict *verdict)
+{
+    const struct ledger *ledger = &figures->ledger;
+
+    switch (verdict->cause) {
+    case CAUSE_HOST_MEMORY:
+        return string_format("The host's RAM ran out, and no GPU's.");
+    case CAUSE_IMPOSSIBLE:
+        if (!is_known(ledger->capacity))
+            return string_format("No card has over 1 EiB. Such a size is usually garbage, read "
+                                 "after an earlier failure: rerun with CUDA_LAUNCH_BLOCKING=1.");
+        return string_format("This one request needs %s, and the whole card has %s.",
+                             SIZE_TEXT(figures->needed), SIZE_TEXT(ledger->capacity));
+    case CAUSE_LIMIT:
+        return summarise_limit(figures);
+    case CAUSE_OTHER_PROCESS:
+        return string_format("%s %s of this card, and %s was missing.",
+                             is_known(ledger->other_processes)
+                                 ? "Other processes held"
+                                 : "Probably other processes, or else another library, held",
+                             SIZE_TEXT(known_or(ledger->other_processes, ledger->unseen)),
+                             SIZE_TEXT(verdict->shortfall));
+    case CAUSE_FRAGMENTATION:
+        return string_format("%s was unused, but only %s of it was free, and the %s idle in the "
+                             "pool had no piece that could serve this request.",
+                             SIZE_TEXT(figure_sum(verdict->room, verdict->idle)),
+                             SIZE_TEXT(verdict->room), SIZE_TEXT(verdict->idle));
+    case CAUSE_CAPACITY:
+        return summarise_capacity(figures, verdict);
+    default:
+        return summarise_unknown(figures);
+    }
+}
+
+static void add_findings(struct message_explanation *explanation)
+{
+    const struct ledger *ledger = &explanation->figures.ledger;
+    const struct verdict *verdict = &explanation->verdict;
+    const int64_t *printed = explanation->message->figures;
+    int64_t beside_pool = figure_less(ledger->unseen, ledger->other_processes);
+    struct advice *advice = &explanation->advice;
+
+    if (verdict->cause == CAUSE_FRAGMENTATION && ledger->capacity > 0 &&
+        ledger->allocated > ledger->capacity / 4 * 3)
+        advice_add_finding(
+            advice, "nearly_full", ledger->allocated, 0,
+            string_format("Live data fills %.0f%% of the card, so a cure for "
+                          "fragmentation may only put the failure off.",
+                          100.0 * (double)ledger->allocated / (double)ledger->capacity));
+    if (verdict->cause == CAUSE_CAPACITY && explanation->message->source == SOURCE_PYTORCH)
+        advice_add_finding(advice, "not_fragmentation", verdict->idle, 0,
+                           string_format("Too little is idle for an allocator setting to cure "
+                                         "this, whatever PyTorch's message hints at."));
+    if (ledger->oversubscribed > 0)
+        advice_add_finding(advice, "oversubscribed", ledger->oversubscribed, 0,
+                           string_format("The pool held %s more than the card has, so the driver "
+                                         "was using host memory too, as it does on Windows.",
+                                         SIZE_TEXT(ledger->oversubscribed)));
+    if (printed[FIGURE_PRIVATE_IDLE] > 0)
+        advice_add_finding(advice, "private_pool", printed[FIGURE_PRIVATE_IDLE], 0,
+                           string_format("CUDA graphs or a MemPool keep %s idle for themselves.",
+                                         SIZE_TEXT(printed[FIGURE_PRIVATE_IDLE])));
+    if (beside_pool > 2 * GIB)
+        advice_add_finding(advice, "outside_pool", beside_pool, 0,
+                           string_format("This process held %s outside the pool, which is more "
+                                         "than a context: NCCL, another framework or a library.",
+                                         SIZE_TEXT(beside_pool)));
+    if (verdict->cause != CAUSE_OTHER_PROCESS && ledger->other_processes > GIB)
+        advice_add_finding(
+            advice, "other_processes", ledger->other_processes, 0,
+            string_format("Other processes also held %s.", SIZE_TEXT(ledger->other_processes)));
+}
+
+static void add_first_fix(struct message_explanation *explanation)
+{
+    const struct oom_message *message = explanation->message;
+    const struct listed_process *neighbour = &explanation->neighbour;
+    enum cause cause = explanation->verdict.cause;
+
+    if (cause == CAUSE_OTHER_PROCESS)
+        advice_add_fix(&explanation->advice, "free_the_card",
+                       neighbour->bytes ? string_format("Stop process %" PRId64 ", which held %s",
+                                                        neighbour->pid, SIZE_TEXT(neighbour->bytes))
+                                        : string_format("Stop the other processes on this card"),
+                       string_format("nvidia-smi lists them. Or choose another card with "
+                                     "CUDA_VISIBLE_DEVICES."));
+    if (cause == CAUSE_FRAGMENTATION && message->source == SOURCE_PYTORCH &&
+        !is_known(message->figures[FIGURE_EXPANDABLE]))
+        advice_add_setting(&explanation->advice, "expandable_segments",
+                           &(struct pool_setup){.settings = ""}, "expandable_segments:True",
+                           string_format("The pool can then return the idle pages between live "
+                                         "blocks. It needs PyTorch 2.1 or newer."));
+}
+
+void advise_on_message(struct message_explanation *explanation)
+{
+    const struct oom_message *message = explanation->message;
+    struct advice *advice = &explanation->advice;
+
+    advice->summary = summarise(&explanation->figures, &explanation->verdict);
+    add_findings(explanation);
+    add_first_fix(explanation);
+    for (size_t i = 0; i < COUNT_OF(remedies); i++) {
+        /* Expandable segments are never split for good, so that setting would do nothing. */
+        bool is_moot = is_known(message->figures[FIGURE_EXPANDABLE]) &&
+                       strcmp(remedies[i].kind, "max_split_size") == 0;
+
+        if (!is_moot && remedies[i].sources >> message->source & 1 &&
+            remedies[i].causes >> explanation->verdict.cause & 1)
+            advice_add_fix(advice, remedies[i].kind, string_format("%s", remedies[i].action),
+                           string_format("%s", remedies[i].reason));
+    }
+}

@@ -1,0 +1,113 @@
+#include "render/messages.h"
+
+#include <inttypes.h>
+
+#include "render/explain.h"
+#include "render/json_parts.h"
+
+static void print_headline(const struct terminal *terminal, struct explained_log *log,
+                           const struct message_explanation *explanation)
+{
+    const struct oom_message *message = explanation->message;
+    int64_t device = message->figures[FIGURE_DEVICE];
+    char subject[32] = "A GPU", rank[32] = "", size[48] = "";
+
+    if (explanation->figures.on_host)
+        snprintf(subject, sizeof subject, "The host");
+    else if (is_known(device))
+        snprintf(subject, sizeof subject, "GPU %" PRId64, device);
+    if (is_known(message->rank))
+        snprintf(rank, sizeof rank, " of rank %" PRId64, message->rank);
+    if (is_known(explanation->figures.needed))
+        snprintf(size, sizeof size, ", asking for %s", SIZE_TEXT(explanation->figures.needed));
+    terminal_line(terminal, STYLE_BAD, "%s%s ran out of memory%s%s%s", subject, rank, size,
+                  message->stack ? " at " : "",
+                  message->stack ? SITE_TEXT(&log->sites, message->stack) : "");
+    terminal_line(terminal, STYLE_PLAIN, "The message is from %s, on line %" PRId64 ".",
+                  message_source_name(message->source), message->line);
+    if (message->count > 1)
+        terminal_line(terminal, STYLE_PLAIN, "The log has it %s times.",
+                      COUNT_TEXT(message->count));
+}
+
+static void print_details(const struct terminal *terminal,
+                          const struct message_explanation *explanation)
+{
+    if (is_known(explanation->figures.ledger.allocated)) {
+        terminal_blank_line(terminal);
+        print_ledger(terminal, &explanation->figures.ledger, NULL, NULL);
+    }
+    if (explanation->inferred.count) {
+        terminal_blank_line(terminal);
+        terminal_line(terminal, STYLE_BOLD, "Inferred, and not printed in the message");
+    }
+    array_for_each (inference, &explanation->inferred)
+        terminal_line(terminal, STYLE_PLAIN, "  %s", inference->text);
+    print_findings(terminal, &explanation->advice, "What contributed");
+    print_fixes(terminal, &explanation->advice);
+}
+
+/* The first of each cause and source is shown in full, since the rest would get the same advice. */
+void print_explained_log(const struct terminal *terminal, struct explained_log *log)
+{
+    bool was_shown[SOURCE_COUNT][CAUSE_UNKNOWN + 1] = {{false}};
+
+    array_for_each (explanation, &log->messages) {
+        enum cause cause = explanation->verdict.cause;
+        bool in_full = !was_shown[explanation->message->source][cause];
+
+        was_shown[explanation->message->source][cause] = true;
+        if (explanation != log->messages.items)
+            terminal_blank_line(terminal);
+        print_headline(terminal, log, explanation);
+        if (in_full)
+            terminal_blank_line(terminal);
+        terminal_line(terminal, in_full ? STYLE_BOLD : STYLE_PLAIN, "Cause: %s. %s",
+                      cause_name(cause), explanation->advice.summary);
+        if (in_full)
+            print_details(terminal, explanation);
+    }
+    if (log->trace->warnings.count)
+        terminal_blank_line(terminal);
+    array_for_each (text, &log->trace->warnings)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s", *text);
+}
+
+static void json_message(struct json *json, struct explained_log *log,
+                         const struct message_explanation *explanation)
+{
+    const struct oom_message *message = explanation->message;
+
+    json_begin_object(json, NULL);
+    json_null(json, "pid");
+    json_figure(json, "rank", message->rank);
+    json_figure(json, "device", message->figures[FIGURE_DEVICE]);
+    json_string(json, "source", message_source_name(message->source));
+    json_integer(json, "log_line", message->line);
+    json_string(json, "summary", explanation->advice.summary);
+    json_verdict_fields(json, &explanation->figures, &explanation->verdict);
+    json_begin_object(json, "inferred");
+    array_for_each (inference, &explanation->inferred)
+        json_string(json, inference->key, inference->text);
+    json_end_object(json);
+    json_null(json, "fatal");
+    json_integer(json, "count", message->count);
+    json_site(json, "site", &log->sites, message->stack);
+    json_begin_array(json, "stranded_by");
+    json_end_array(json);
+    json_advice_fields(json, &explanation->advice, NULL);
+    json_frames(json, "frames", log->sites.tables, message->stack);
+    json_end_object(json);
+}
+
+void json_explained_log_fields(struct json *json, struct explained_log *log)
+{
+    json_begin_array(json, "ooms");
+    array_for_each (explanation, &log->messages)
+        json_message(json, log, explanation);
+    json_end_array(json);
+    json_begin_array(json, "notes");
+    array_for_each (text, &log->trace->warnings)
+        json_string(json, NULL, *text);
+    json_end_array(json);
+}

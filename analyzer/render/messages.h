@@ -1,0 +1,18 @@
+/* `explain` for the messages of a log. */
+#ifndef VRAMTRACE_RENDER_MESSAGES_H
+#define VRAMTRACE_RENDER_MESSAGES_H
+
+#include "analysis/message_explanation.h"
+#include "render/json.h"
+#include "util/terminal.h"
+
+struct explained_log {
+    const struct trace *trace;
+    struct sites sites;
+    ARRAY(struct message_explanation) messages;
+};
+
+void print_explained_log(const struct terminal *terminal, struct explained_log *log);
+void json_explained_log_fields(struct json *json, struct explained_log *log);
+
+#endif

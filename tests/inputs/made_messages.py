@@ -1,0 +1,114 @@
+"""A message of each format, with made-up figures: its text, cause and needed bytes."""
+
+from support import GIB, MIB
+
+FRAGMENTED = (
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.25 GiB. GPU 3 has a total "
+    "capacity of 31.75 GiB of which 512.00 MiB is free. Process 4242 has 300.00 MiB memory in use. "
+    "Including non-PyTorch memory, this process has 30.95 GiB memory in use. Of the allocated "
+    "memory 22.50 GiB is allocated by PyTorch, and 8.00 GiB is reserved by PyTorch but unallocated."
+)
+ASYNC = """\
+torch.OutOfMemoryError: Allocation on device 1 would exceed allowed memory. (out of memory)
+Currently allocated     : 7.25 GiB
+Requested               : 768.00 MiB
+Device limit            : 7.75 GiB
+Free (according to CUDA): 9.00 MiB
+PyTorch limit (set by user-supplied memory fraction)
+                        : 17179869184.00 GiB"""
+BFC_WARNING = (
+    "2031-05-06 07:08:09.123456: W external/xla/tsl/framework/bfc_allocator.cc:497] Allocator "
+    "(GPU_0_bfc) ran out of memory trying to allocate 256.00MiB (rounded to 268435456)"
+    "requested by op\n"
+)
+SHAPE = (
+    "ResourceExhaustedError: OOM when allocating tensor with shape[32,1024,4096] and type half on "
+    "/job:localhost/replica:0/task:0/device:GPU:0 by allocator GPU_0_bfc"
+)
+JAX = "XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 268435456 bytes."
+
+
+def bfc_totals(in_use):
+    return (
+        f"Stats:\nLimit:   8000000000\nInUse:   {in_use}\nMaxInUse:   7999000000\nNumAllocs:  12\n"
+    )
+
+
+def old_pytorch(needed, figures):
+    return f"RuntimeError: CUDA out of memory. Tried to allocate {needed} (GPU 0; {figures})"
+
+
+MESSAGES = {
+    "fragmented": (FRAGMENTED, "fragmentation", 1280 * MIB),
+    "misspelt": (FRAGMENTED.replace("capacity", "capacty"), "fragmentation", 1280 * MIB),
+    "too large": (FRAGMENTED.replace("1.25 GiB", "64.00 GiB"), "impossible", 64 * GIB),
+    "full": (FRAGMENTED.replace("1.25 GiB", "9.00 GiB"), "capacity", 9 * GIB),
+    "cut off": (FRAGMENTED[: FRAGMENTED.index(" has a total")], "unknown", 1280 * MIB),
+    "neighbour": (
+        "CUDA out of memory. Tried to allocate 2.00 MiB. GPU 0 has a total capacity of 16.00 GiB "
+        "of which 1.00 MiB is free. Process 11 has 3.00 GiB memory in use. Process 12 has 12.99 GiB "
+        "memory in use. Of the allocated memory 2.50 GiB is allocated by PyTorch, and 9.00 MiB is "
+        "reserved by PyTorch but unallocated.",
+        "other_process",
+        2 * MIB,
+    ),
+    "unnamed neighbour": (
+        old_pytorch(
+            "20.00 MiB",
+            "24.00 GiB total capacity; 1.00 GiB already allocated; 3.00 MiB free; "
+            "1.10 GiB reserved in total by PyTorch",
+        ),
+        "other_process",
+        20 * MIB,
+    ),
+    "cached": (
+        old_pytorch(
+            "512.00 MiB",
+            "8.00 GiB total capacity; 5.00 GiB already allocated; 0 bytes free; 2.50 GiB cached",
+        ),
+        "fragmentation",
+        512 * MIB,
+    ),
+    "fraction": (
+        old_pytorch(
+            "1.00 GiB",
+            "8.00 GiB total capacity; 3.50 GiB already allocated; 4.00 GiB free; 4.00 GiB allowed; "
+            "3.50 GiB reserved in total by PyTorch",
+        ),
+        "limit",
+        GIB,
+    ),
+    "garbage": ("CUDA out of memory. Tried to allocate more than 1EB memory.", "impossible", None),
+    "async": (ASYNC, "capacity", 768 * MIB),
+    "bfc fragmented": (BFC_WARNING + bfc_totals(5_000_000_000), "fragmentation", 256 * MIB),
+    "bfc full": (BFC_WARNING + bfc_totals(7_900_000_000) + SHAPE, "capacity", 256 * MIB),
+    "shape": (SHAPE, "unknown", 256 * MIB),
+    "shape on the host": (SHAPE.replace("GPU:0 by", "CPU:0 by"), "host_memory", 256 * MIB),
+    "jax": (JAX, "unknown", 256 * MIB),
+    "jax with bfc": (BFC_WARNING + JAX, "unknown", 256 * MIB),
+    "cupy": (
+        "OutOfMemoryError: Out of memory allocating 1,048,576 bytes (allocated so far: "
+        "2,000,000,000 bytes, limit set to: 2,000,000,512 bytes).",
+        "limit",
+        MIB,
+    ),
+    "rmm": (
+        "MemoryError: std::bad_alloc: out_of_memory: CUDA error (failed to allocate 1073741824 "
+        "bytes) at: resource.hpp:1: cudaErrorMemoryAllocation out of memory",
+        "unknown",
+        GIB,
+    ),
+    "llama.cpp": (
+        "alloc_buffer: allocating 4096.00 MiB on device 1: cudaMalloc failed: out of memory",
+        "unknown",
+        4 * GIB,
+    ),
+    "darknet": ("CUDA Error: out of memory\nTry to set subdivisions=64", "unknown", None),
+    "nccl": ("NCCL WARN Failed to CUDA calloc 2097152 bytes", "unknown", 2 * MIB),
+    "cudnn": ("RuntimeError: cuDNN error: CUDNN_STATUS_ALLOC_FAILED", "unknown", None),
+    "host": (
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 3221225472 bytes.",
+        "host_memory",
+        3 * GIB,
+    ),
+}

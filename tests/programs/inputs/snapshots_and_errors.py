@@ -1,0 +1,105 @@
+"""Leaves PyTorch's own snapshots and error messages in the working folder, and prints its counters
+for each."""
+
+import json
+import random
+import traceback
+from pathlib import Path
+
+import torch
+from torch.cuda import _memory_viz, memory
+
+MIB = 1 << 20
+DEFAULTS = "expandable_segments:False"
+
+
+def tensor(size):
+    return torch.empty(size, dtype=torch.uint8, device="cuda")  # mark: tensor
+
+
+def churn(live, chooser, steps):
+    side = torch.cuda.Stream()
+    for _ in range(steps):
+        if len(live) > chooser.randrange(40):
+            live.pop(chooser.randrange(len(live)))
+        elif chooser.random() < 0.1:
+            with torch.cuda.stream(side):
+                live.append(tensor(chooser.randrange(1, 8 * MIB)))
+            live[-1].record_stream(torch.cuda.current_stream())
+        else:
+            live.append(tensor(chooser.randrange(1, chooser.choice([2, 12, 60]) * MIB)))
+        if chooser.random() < 0.02:
+            torch.cuda.empty_cache()
+
+
+def start_afresh(settings):
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    torch._C._accelerator_setAllocatorSettings(settings)
+
+
+def snapshot(name, settings=DEFAULTS, steps_before=0):
+    start_afresh(settings)
+    chooser, live = random.Random(name), []
+    churn(live, chooser, steps_before)
+    torch.cuda.reset_peak_memory_stats()
+    torch.cuda.reset_accumulated_memory_stats()
+    memory._record_memory_history(stacks="python")
+    churn(live, chooser, 1500)
+    memory._dump_snapshot(f"{name}.pickle")
+    Path(f"{name}.html").write_text(_memory_viz.trace_plot(memory._snapshot()))
+    memory._record_memory_history(enabled=None)
+    stats = torch.cuda.memory_stats()
+    return {
+        "allocations": stats["allocation.all.allocated"],
+        "peak_requested_bytes": stats["requested_bytes.all.peak"],
+        "peak_allocated_bytes": stats["allocated_bytes.all.peak"],
+        "peak_reserved_bytes": stats["reserved_bytes.all.peak"],
+        "final_allocated_bytes": stats["allocated_bytes.all.current"],
+        "final_reserved_bytes": stats["reserved_bytes.all.current"],
+    }
+
+
+def failure(name, size):
+    try:
+        tensor(size)
+    except torch.OutOfMemoryError:
+        Path(f"{name}.log").write_text(traceback.format_exc())
+    free, capacity = torch.cuda.mem_get_info()
+    return {
+        "allocated_bytes": torch.cuda.memory_allocated(),
+        "reserved_bytes": torch.cuda.memory_reserved(),
+        "free_bytes": free,
+        "capacity_bytes": capacity,
+    }
+
+
+def failures():
+    start_afresh(DEFAULTS)
+    free = torch.cuda.mem_get_info()[0]
+    found = {"impossible": failure("impossible", 4 * free)}
+    memory._record_memory_history(stacks="python")
+    large = tensor(free - 64 * MIB)
+    found["capacity"] = failure("capacity", 500 * MIB)
+    del large
+    pin = tensor(2 * MIB)
+    found["fragmentation"] = failure("fragmentation", free - 32 * MIB)
+    del pin
+    start_afresh(DEFAULTS)
+    memory._dump_snapshot("failures.pickle")
+    torch.cuda.set_per_process_memory_fraction(0.1)
+    found["limit"] = failure("limit", free // 2)
+    return found
+
+
+snapshots = {
+    "from_empty": snapshot("from_empty"),
+    "mid_run": snapshot("mid_run", steps_before=300),
+    "rounded": snapshot("rounded", "roundup_power2_divisions:4", 300),
+    "unsplit": snapshot("unsplit", f"{DEFAULTS},max_split_size_mb:32", 300),
+    "expandable": snapshot("expandable", "expandable_segments:True", 300),
+}
+messages = failures()
+torch.save({"weight": torch.zeros(2)}, "zip.pt")
+torch.save({"weight": torch.zeros(2)}, "legacy.pt", _use_new_zipfile_serialization=False)
+print(json.dumps({"snapshots": snapshots, "messages": messages}))
