@@ -20,7 +20,8 @@ sanitized = $(patsubst %.c,$(BUILD)/sanitized/%.o,$(1))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include $(wildcard interpose/build.mk simulator/build.mk analyzer/build.mk tests/build.mk)
+include $(wildcard interpose/build.mk simulator/build.mk analyzer/build.mk tests/build.mk \
+    tests/fuzz/build.mk)
 
 .PHONY: all clean
 all: $(PRODUCTS)

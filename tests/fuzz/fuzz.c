@@ -1,0 +1,78 @@
+#include "fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/message_explanation.h"
+#include "analysis/survey.h"
+#include "export/export.h"
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static void check_ledger(const struct ledger *ledger)
+{
+    int64_t parts = figure_sum(figure_sum(ledger->allocated, ledger->pending_free),
+                               figure_sum(ledger->stranded, ledger->releasable));
+
+    for (size_t i = 0; i < LEDGER_TERMS; i++)
+        require(ledger_value(ledger, &ledger_terms[i]) >= UNKNOWN);
+    require(!is_known(parts) || parts == ledger->reserved);
+}
+
+static void analyse(struct trace *trace)
+{
+    struct survey *survey = survey_trace(trace, &(struct survey_options){.device = UNKNOWN});
+
+    array_for_each (device, &survey->devices) {
+        check_ledger(&device->reserved_peak->moment.ledger);
+        check_ledger(&device->end->moment.ledger);
+    }
+    survey_destroy(survey);
+}
+
+static void explain_messages(const message_list *messages)
+{
+    array_for_each (message, messages) {
+        struct message_explanation explanation = message_explain(message);
+
+        for (size_t i = 0; i < LEDGER_TERMS; i++)
+            require(ledger_value(&explanation.figures.ledger, &ledger_terms[i]) >= UNKNOWN);
+        require(explanation.advice.fixes.count > 0);
+        message_explanation_free(&explanation);
+    }
+}
+
+static void export_one_way(struct trace *trace, size_t choice, FILE *out)
+{
+    void (*const writers[])(const struct export_job *) = {export_snapshot, export_perfetto,
+                                                          export_folded, export_csv};
+
+    writers[choice % COUNT_OF(writers)](&(struct export_job){out, &trace, 1, UNKNOWN, NULL, 0});
+}
+
+void fuzz_file(const void *bytes, size_t size)
+{
+    static FILE *nowhere;
+    int file = memfd_create("fuzz", 0);
+    char *path = string_format("/proc/self/fd/%d", file);
+    struct error error;
+
+    if (!nowhere)
+        nowhere = fopen("/dev/null", "w");
+    require(nowhere && write(file, bytes, size) == (ssize_t)size);
+
+    struct trace *trace = trace_open(path, &error);
+    if (trace && trace_messages(trace)) {
+        explain_messages(trace_messages(trace));
+    } else if (trace) {
+        analyse(trace);
+        export_one_way(trace, size, nowhere);
+    }
+    trace_close(trace);
+    free(path);
+    close(file);
+}
