@@ -6,7 +6,8 @@
 
 struct explained_oom {
     const struct oom *oom;
-    int64_t step; /* From 1, or UNKNOWN. */
+    int64_t step;       /* From 1, or UNKNOWN. */
+    int64_t after_step; /* Where it lies between steps, the one before; or UNKNOWN. */
     struct advice advice;
 };
 

@@ -130,6 +130,17 @@ struct site site_of(struct sites *sites, uint32_t stack)
     return site;
 }
 
+uint32_t site_caller(struct sites *sites, uint32_t stack)
+{
+    const struct stack *stacks = sites->tables->stacks.items;
+    uint32_t frame = stacks[sites_facts(sites, stack)->own.stack].frame;
+
+    while (stack && stacks[stack].frame != frame)
+        stack = stacks[stack].parent;
+    stack = stacks[stack].parent;
+    return sites_facts(sites, stack)->own_rank >= RANK_NAMELESS ? stack : 0;
+}
+
 uint64_t site_path_key(struct sites *sites, uint32_t stack)
 {
     uint64_t key = 0;

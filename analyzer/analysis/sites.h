@@ -72,6 +72,9 @@ static inline const struct stack_facts *sites_facts(struct sites *sites, uint32_
 
 struct site site_of(struct sites *sites, uint32_t stack);
 
+/* The stack outside the site's frame, if that has another frame of the user's; or 0. */
+uint32_t site_caller(struct sites *sites, uint32_t stack);
+
 /* Equal for stacks whose Python frames and own native frames are. */
 uint64_t site_path_key(struct sites *sites, uint32_t stack);
 

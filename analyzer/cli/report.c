@@ -28,7 +28,7 @@ static bool stays_within(const survey_list *surveys, int64_t bound)
 static void print_reports(const survey_list *surveys, enum grouping grouping, int64_t rows)
 {
     struct text_view view = {terminal_open(stdout), grouping, rows ? (size_t)rows : SIZE_MAX - 1,
-                             surveys->count > 1};
+                             surveys->count > 1, false};
 
     array_for_each (survey, surveys) {
         if (survey != surveys->items)

@@ -38,7 +38,8 @@ void surveys_free(survey_list *surveys)
 
 void print_explanations(const survey_list *surveys, FILE *out, bool only_ooms)
 {
-    struct text_view view = {terminal_open(out), BY_SITE, EXPLAINED_HOLDERS, surveys->count > 1};
+    struct text_view view = {terminal_open(out), BY_SITE, EXPLAINED_HOLDERS, surveys->count > 1,
+                             true};
     bool is_first = true;
 
     for (int with_ooms = 1; with_ooms >= only_ooms; with_ooms--) {

@@ -59,6 +59,7 @@ static void json_oom(struct json *json, struct survey *survey,
         json_bool(json, "fatal", oom->outcome == OUTCOME_FATAL);
     json_integer(json, "count", oom->count);
     json_figure(json, "step", explained->step);
+    json_figure(json, "after_step", explained->after_step);
     json_seconds(json, "seconds", survey_time(survey, oom->at.time));
     json_seconds(json, "last_seconds", survey_time(survey, oom->last_time));
     json_site(json, "site", sites, oom->at.stack);

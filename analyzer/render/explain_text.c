@@ -12,6 +12,8 @@ static void print_headline(const struct text_view *view, struct survey *survey,
 
     if (is_known(explained->step))
         snprintf(when.text, sizeof when.text, " in step %" PRId64, explained->step);
+    else if (is_known(explained->after_step))
+        snprintf(when.text, sizeof when.text, " after step %" PRId64, explained->after_step);
     terminal_line(&view->terminal, oom->outcome == OUTCOME_CAUGHT ? STYLE_BOLD : STYLE_BAD,
                   "%s ran out of memory%s, asking for %s at %s",
                   device_label(view, survey, oom->device).text, when.text,
@@ -70,6 +72,7 @@ static void print_headroom(const struct text_view *view, struct survey *survey,
 {
     const struct terminal *terminal = &view->terminal;
     const struct device_summary *device = explained->device;
+    const struct ledger *ledger = &device->fullest->moment.ledger;
     int64_t headroom = device_headroom(device);
     struct site_text label = device_label(view, survey, device->id);
 
@@ -80,20 +83,24 @@ static void print_headroom(const struct text_view *view, struct survey *survey,
         terminal_line(terminal, STYLE_BOLD, "%s did not run out of memory%s.", label.text,
                       survey->caveats.complete ? "" : " in what was recorded");
     if (is_known(headroom))
-        terminal_line(
-            terminal, STYLE_PLAIN, "Headroom: %s was free at its fullest%s.", SIZE_TEXT(headroom),
-            headroom == device->fullest->moment.ledger.free ? "" : ", under the pool's limit");
+        terminal_line(terminal, STYLE_PLAIN, "Headroom: %s was free at its fullest%s.",
+                      SIZE_TEXT(headroom),
+                      headroom == ledger->free ? "" : ", under the pool's limit");
     else
         terminal_line(terminal, STYLE_PLAIN,
                       "Headroom: unknown, since the input does not say how much of the card was "
                       "free. The process held %s at its fullest.",
                       SIZE_TEXT(device->peak_footprint));
+    if (ledger->releasable > ledger->reserved / 20)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "The pool could have returned another %s at that moment.",
+                      SIZE_TEXT(ledger->releasable));
     if (device->retries)
         terminal_line(terminal, STYLE_WARNING,
                       "It came close: %s time%s the pool had to free its cache and try again.",
                       COUNT_TEXT(device->retries), plural(device->retries));
     terminal_blank_line(terminal);
-    print_ledger(terminal, &device->fullest->moment.ledger, device->fullest, &survey->sites);
+    print_ledger(terminal, ledger, device->fullest, &survey->sites);
     print_findings(terminal, &explained->advice, "Worth knowing");
     print_fixes(terminal, &explained->advice);
 }

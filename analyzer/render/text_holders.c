@@ -115,6 +115,9 @@ void print_holders(const struct text_view *view, const struct scene *scene, stru
 
     if (!holders.count)
         return;
+    while (view->skips_crumbs && shown > 1 &&
+           holders.items[shown - 1].bytes < holders.items[0].bytes / 200)
+        shown--;
     terminal_blank_line(&view->terminal);
     terminal_line(&view->terminal, STYLE_BOLD, "%s", titles[term]);
     if (view->grouping == BY_STACK)

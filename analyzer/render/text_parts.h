@@ -12,6 +12,7 @@ struct text_view {
     enum grouping grouping;
     size_t rows;          /* At most so many in a table of holders. */
     bool names_processes; /* There are several. */
+    bool skips_crumbs;    /* Holders that are tiny next to the first get no row. */
 };
 
 /* `scene` adds who holds each term, and may be NULL. */

@@ -108,8 +108,11 @@ static void on_fragmentation(struct advice *advice, const struct situation *situ
     /* A hole that was large enough can be barred by max_split_size_mb, or be out of a direct
      * allocation's reach. */
     if (is_known(hole) && hole < situation->oom->figures.request)
-        advice->summary = string_format("%s was unused, but the largest usable piece was %s.",
-                                        SIZE_TEXT(unused), SIZE_TEXT(larger(hole, verdict->room)));
+        advice->summary =
+            string_format("%s was unused, but the largest usable piece was %s, %s too small.",
+                          SIZE_TEXT(unused), SIZE_TEXT(larger(hole, verdict->room)),
+                          SIZE_TEXT(hole > verdict->room ? situation->oom->figures.request - hole
+                                                         : verdict->shortfall));
     else
         advice->summary = string_format(
             "%s was unused, but %s of that was idle in the pool and could not serve this request.",

@@ -64,15 +64,13 @@ static bool is_activation(const struct claim *claim, const void *context)
     return claim->category == CATEGORY_ACTIVATIONS && facts_of(claim, context).model_call;
 }
 
-enum graph_use { NOTHING_IS_TRAINED, OTHER_CALLS_ARE_TRAINED, THIS_CALL_IS_TRAINED };
-
 /* Training and validation run the same model, so they differ only in who calls it. */
-static enum graph_use use_of_call(const struct situation *situation, uint32_t call)
+static bool only_others_are_trained(const struct situation *situation, uint32_t call)
 {
     const struct habits *habits = &situation->survey->habits;
     struct sites *sites = sites_in(situation);
     uint64_t path = site_path_key(sites, call);
-    enum graph_use use = NOTHING_IS_TRAINED;
+
     uint32_t compared = 0;
 
     for (uint32_t stack = 1; stack < habits->freed_in_backward.count; stack++) {
@@ -81,45 +79,72 @@ static enum graph_use use_of_call(const struct situation *situation, uint32_t ca
         if (!habits->freed_in_backward.items[stack] || !other || other == compared)
             continue;
         if (site_path_key(sites, other) == path)
-            return THIS_CALL_IS_TRAINED;
-        use = OTHER_CALLS_ARE_TRAINED;
+            return false;
         compared = other;
     }
-    return use;
+    return compared != 0;
 }
 
-static void find_missing_no_grad(struct advice *advice, const struct situation *situation)
+/* The call of the model that holds a whole graph's activations, with its stack; or 0 bytes. */
+static struct holder largest_graph(const struct situation *situation)
 {
     struct sites *sites = sites_in(situation);
     holder_list holders = holders_where(situation->scene, sites, TERM_ALLOCATED, BY_MODEL_CALL,
                                         is_activation, situation);
     struct holder top = holders.count ? holders.items[0] : (struct holder){0};
-    uint32_t call = sites_facts(sites, top.stack)->model_call;
 
     array_free(&holders);
+    top.stack = sites_facts(sites, top.stack)->model_call;
     if (top.blocks < BLOCKS_THAT_SHOW_A_GRAPH || !situation_matters(situation, top.bytes) ||
         !situation_is_pytorch(situation) || (situation->survey->trace->lacks & TRACE_LACKS_HISTORY))
-        return;
+        top.bytes = 0;
+    return top;
+}
 
-    /* A first forward pass that fails looks the same whether or not a backward pass would follow.
-     */
-    enum graph_use use = use_of_call(situation, call);
-    if (use == OTHER_CALLS_ARE_TRAINED)
-        advice_add_finding(
-            advice, "missing_no_grad", top.bytes, call,
-            string_format("The model call at %s holds %s of activations, but no backward "
-                          "pass ever used that call's results.",
-                          SITE_TEXT(sites, call), SIZE_TEXT(top.bytes)));
-    else if (situation->rhythm.begun[STAGE_BACKWARD])
+static void suggest_no_grad(struct advice *advice, const struct situation *situation,
+                            struct holder graph, const char *verb)
+{
+    advice_add_fix(advice, "no_grad",
+                   string_format("%s %s under torch.no_grad()", verb,
+                                 SITE_TEXT(sites_in(situation), graph.stack)),
+                   string_format("Autograd otherwise keeps each layer's results for a backward "
+                                 "pass: %s here.",
+                                 SIZE_TEXT(graph.bytes)));
+}
+
+/* Where training and validation share a helper, the line that sets them apart is further out. */
+static uint32_t outermost_untrained(const struct situation *situation, uint32_t call)
+{
+    struct sites *sites = sites_in(situation);
+    const struct habits *habits = &situation->survey->habits;
+    struct map trained_lines = {0};
+    uint32_t found = call;
+
+    for (uint32_t stack = 1; stack < habits->freed_in_backward.count; stack++) {
+        for (uint32_t outer =
+                 habits->freed_in_backward.items[stack] ? sites_facts(sites, stack)->model_call : 0;
+             outer; outer = site_caller(sites, outer))
+            map_put(&trained_lines, site_line_key(sites, outer), 1);
+    }
+    while (found && map_get(&trained_lines, site_line_key(sites, found)))
+        found = site_caller(sites, found);
+    map_free(&trained_lines);
+    return found ? found : call;
+}
+
+static void find_missing_no_grad(struct advice *advice, const struct situation *situation)
+{
+    struct holder graph = largest_graph(situation);
+
+    if (!graph.bytes || !only_others_are_trained(situation, graph.stack))
         return;
-    advice_add_fix(
-        advice, "no_grad",
-        string_format("%s %s under torch.no_grad()",
-                      use == OTHER_CALLS_ARE_TRAINED ? "Run" : "If it only evaluates, run",
-                      SITE_TEXT(sites, call)),
-        string_format("Autograd otherwise keeps each layer's results for a backward "
-                      "pass: %s here.",
-                      SIZE_TEXT(top.bytes)));
+    graph.stack = outermost_untrained(situation, graph.stack);
+    advice_add_finding(
+        advice, "missing_no_grad", graph.bytes, graph.stack,
+        string_format("The model, as called from %s, holds %s of activations, but no backward "
+                      "pass ever used that call's results.",
+                      SITE_TEXT(sites_in(situation), graph.stack), SIZE_TEXT(graph.bytes)));
+    suggest_no_grad(advice, situation, graph, "Run");
 }
 
 static bool is_loaded(const struct claim *claim, const void *context)
@@ -272,6 +297,12 @@ void advise_on_size(struct advice *advice, const struct situation *situation)
                           fixed > bytes[CATEGORY_WEIGHTS] ? "Weights and their training state"
                                                           : "Weights",
                           SIZE_TEXT(fixed)));
+
+    /* A first forward pass that fails looks the same whether or not a backward pass would follow.
+     */
+    struct holder graph = largest_graph(situation);
+    if (graph.bytes && !situation->rhythm.begun[STAGE_BACKWARD])
+        suggest_no_grad(advice, situation, graph, "If it only evaluates, run");
     if (advice->fixes.count == earlier_fixes)
         shrink_largest_site(advice, situation);
 }

@@ -7,7 +7,7 @@ batch = torch.empty(rows_for(256 * MIB, 1024), 1024, device="cuda")
 
 
 def loss_of(batch):
-    return model(batch).sum()  # mark: call
+    return model(batch).sum()
 
 
 for _ in range(3):
