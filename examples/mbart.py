@@ -14,18 +14,19 @@ FIRST_ORDINARY_TOKEN = 4
 SHORTEST, LONGEST = 40, 128
 
 
-def random_text(batch_size: int) -> torch.Tensor:
+def random_batch(batch_size: int) -> torch.Tensor:
+    """Source and target sentences, padded to the same length."""
     length = random.randint(SHORTEST, LONGEST)
-    return torch.randint(FIRST_ORDINARY_TOKEN, VOCABULARY, (batch_size, length)).cuda()
+    return torch.randint(FIRST_ORDINARY_TOKEN, VOCABULARY, (2, batch_size, length))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--batch-size", type=int, default=10)
-    parser.add_argument("--steps", type=int, default=40)
+    parser.add_argument("--steps", type=int, default=12)
+    parser.add_argument("--seed", type=int, default=5, help="decides the order of the lengths")
     arguments = parser.parse_args()
-    random.seed(0)
-    torch.manual_seed(0)
+    random.seed(arguments.seed)
 
     # The configuration's other defaults are mBART-large's.
     with torch.device("cuda"):
@@ -34,7 +35,7 @@ def main() -> None:
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-5, foreach=False)
 
     for step in range(1, arguments.steps + 1):
-        source, target = random_text(arguments.batch_size), random_text(arguments.batch_size)
+        source, target = random_batch(arguments.batch_size).cuda()
         loss = model(input_ids=source, labels=target).loss  # mark: forward
         loss.backward()  # mark: backward
         optimizer.step()  # mark: update
