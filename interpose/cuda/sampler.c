@@ -113,7 +113,8 @@ void sample_now_and_then(const struct device *device)
 void record_oom(const struct device *device, struct vrt_record *event)
 {
     recorder_expect_oom();
-    sample_now(device);
+    if (device)
+        sample_now(device);
     record(event);
     recorder_flush();
 }

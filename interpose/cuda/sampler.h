@@ -16,7 +16,7 @@ void sample_now(const struct device *device);
 void sample_after_growth(const struct device *device);
 void sample_now_and_then(const struct device *device);
 
-/* Records the event after a sample, and returns when both are on disk. */
+/* Records the event after a sample of the device, if any, and returns when both are on disk. */
 struct vrt_record;
 void record_oom(const struct device *device, struct vrt_record *event);
 

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-static const struct adapter *const adapters[] = {&pytorch_adapter};
+static const struct adapter *const adapters[] = {&pytorch_adapter, &tensorflow_adapter, &jax_adapter};
 
 static bool is_attached[COUNT_OF(adapters)];
 
