@@ -147,7 +147,7 @@ def test_perfetto_has_the_peaks_and_the_ooms(export, pytorch):
     device = only_device(pytorch)
     assert highest(tracks["GPU 0 allocated"]) == device["peak_allocated_bytes"]
     assert highest(tracks["GPU 0 reserved"]) == device["peak_reserved_bytes"]
-    assert [kind for _, kind, _ in tracks["Out of memory"]] == ["INSTANT"] * 4
+    assert [kind for _, kind, _ in tracks["Out of memory"]] == ["INSTANT"] * 5
 
 
 def test_perfetto_has_steps_and_ranges(export, plain_c):

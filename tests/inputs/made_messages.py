@@ -46,9 +46,9 @@ MESSAGES = {
     "cut off": (FRAGMENTED[: FRAGMENTED.index(" has a total")], "unknown", 1280 * MIB),
     "neighbour": (
         "CUDA out of memory. Tried to allocate 2.00 MiB. GPU 0 has a total capacity of 16.00 GiB "
-        "of which 1.00 MiB is free. Process 11 has 3.00 GiB memory in use. Process 12 has 12.99 GiB "
-        "memory in use. Of the allocated memory 2.50 GiB is allocated by PyTorch, and 9.00 MiB is "
-        "reserved by PyTorch but unallocated.",
+        "of which 1.00 MiB is free. Process 11 has 3.00 GiB memory in use. Process 12 has "
+        "12.99 GiB memory in use. Of the allocated memory 2.50 GiB is allocated by PyTorch, and "
+        "9.00 MiB is reserved by PyTorch but unallocated.",
         "other_process",
         2 * MIB,
     ),
@@ -79,6 +79,12 @@ MESSAGES = {
         GIB,
     ),
     "garbage": ("CUDA out of memory. Tried to allocate more than 1EB memory.", "impossible", None),
+    "rejected": (
+        "CUDA out of memory. Allocation was preemptively rejected because it would exceed "
+        "per_process_memory_fraction limit. Requested size: 1000.00 MiB",
+        "limit",
+        1000 * MIB,
+    ),
     "async": (ASYNC, "capacity", 768 * MIB),
     "bfc fragmented": (BFC_WARNING + bfc_totals(5_000_000_000), "fragmentation", 256 * MIB),
     "bfc full": (BFC_WARNING + bfc_totals(7_900_000_000) + SHAPE, "capacity", 256 * MIB),

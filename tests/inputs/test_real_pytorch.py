@@ -23,12 +23,14 @@ def test_a_snapshot_gives_pytorchs_counters(run, name, suffix):
     assert device["sites"][0]["line"] == marked_line(SCRIPT, "tensor")
 
 
-@pytest.mark.parametrize("cause", ["impossible", "capacity", "fragmentation", "limit"])
-def test_a_message_gives_the_cause_and_pytorchs_figures(run, cause):
-    (oom,) = vramtrace_json("explain", run.folder.parent / f"{cause}.log")["ooms"]
-    assert oom["cause"] == cause
+@pytest.mark.parametrize(
+    "name", ["impossible", "capacity", "fragmentation", "private_pool", "limit"]
+)
+def test_a_message_gives_the_cause_and_pytorchs_figures(run, name):
+    (oom,) = vramtrace_json("explain", run.folder.parent / f"{name}.log")["ooms"]
+    assert oom["cause"] == name.replace("private_pool", "fragmentation")
     assert oom["site"]["line"] == marked_line(SCRIPT, "tensor")
-    for key, value in run.printed()["messages"][cause].items():
+    for key, value in run.printed()["messages"][name].items():
         assert oom["ledger"][key] == pytest.approx(value, abs=11 * MIB), key
 
 

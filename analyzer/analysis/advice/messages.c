@@ -90,6 +90,9 @@ static char *summarise_capacity(const struct oom_figures *figures, const struct 
 {
     const struct ledger *ledger = &figures->ledger;
 
+    if (verdict->excess > 0 && verdict->idle == 0)
+        return string_format("Live data took %s, and this request was %s too much.",
+                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->excess));
     if (verdict->excess > 0)
         return string_format("Live data took %s. Even with all %s of idle memory, this request was "
                              "%s too much.",
@@ -138,10 +141,10 @@ static char *summarise(const struct oom_figures *figures, const struct verdict *
                              SIZE_TEXT(known_or(ledger->other_processes, ledger->unseen)),
                              SIZE_TEXT(verdict->shortfall));
     case CAUSE_FRAGMENTATION:
-        return string_format("%s was unused, but only %s of it was free, and the %s idle in the "
-                             "pool had no piece that could serve this request.",
+        return string_format("%s was unused, but %s of that was idle in the pool, with no piece "
+                             "that could serve this request.",
                              SIZE_TEXT(figure_sum(verdict->room, verdict->idle)),
-                             SIZE_TEXT(verdict->room), SIZE_TEXT(verdict->idle));
+                             SIZE_TEXT(verdict->idle));
     case CAUSE_CAPACITY:
         return summarise_capacity(figures, verdict);
     default:

@@ -24,12 +24,7 @@ static const char *const pytorch_details[] = {
 };
 
 /* Under throw_on_cudamalloc_oom. */
-static const char *const pytorch_rejection_details[] = {
-    "Requested size: {needed}",
-    "Currently allocated: {reserved}",
-    "Total GPU memory: {capacity}",
-    NULL,
-};
+static const char *const pytorch_rejection_details[] = {"Requested size: {needed}", NULL};
 
 static const char *const pytorch_async_details[] = {
     "Currently allocated: {allocated}", "Requested: {needed}",         "Device limit: {capacity}",

@@ -87,6 +87,10 @@ def failures():
     del pin
     start_afresh(DEFAULTS)
     memory._dump_snapshot("failures.pickle")
+    pool = torch.cuda.MemPool()
+    with torch.cuda.use_mem_pool(pool):
+        tensor(free // 2)
+    found["private_pool"] = failure("private_pool", free * 3 // 4)
     torch.cuda.set_per_process_memory_fraction(0.1)
     found["limit"] = failure("limit", free // 2)
     return found
