@@ -57,7 +57,12 @@ def compare(path: Path) -> bool:
     commands = {
         "vramtrace report": [str(VRAMTRACE), "report", str(path)],
         "pickle.load": [sys.executable, "-c", LOAD.format("pass"), str(path)],
-        "pickle.load, collector off": [sys.executable, "-c", LOAD.format("gc.disable()"), str(path)],
+        "pickle.load, collector off": [
+            sys.executable,
+            "-c",
+            LOAD.format("gc.disable()"),
+            str(path),
+        ],
     }
     rounds = [[measure(command) for command in commands.values()] for _ in range(ROUNDS)]
     medians = [Cost(*map(statistics.median, zip(*runs))) for runs in zip(*rounds)]

@@ -80,8 +80,8 @@ static void infer_from_pool_limit(struct message_explanation *explanation, int64
 
     ledger->capacity = limit;
     INFER(explanation, "capacity_bytes", "The pool's limit stands in for the card's size.");
-    if (!is_known(ledger->reserved) && is_known(ledger->allocated)) {
-        ledger->reserved = larger(limit, ledger->allocated);
+    if (!is_known(ledger->reserved)) {
+        ledger->reserved = limit;
         ledger->idle = ledger->reserved - ledger->allocated;
         INFER(explanation, "reserved_bytes",
               "The pool is taken to have reserved up to its limit, as it does by default.");
@@ -188,7 +188,8 @@ struct message_explanation message_explain(const struct oom_message *message)
         explanation.figures.ledger.capacity = printed[FIGURE_CAPACITY];
         explanation.figures.ledger.free = printed[FIGURE_FREE];
         infer_pool(&explanation);
-        if (is_known(printed[FIGURE_POOL_LIMIT]))
+        if (is_known(printed[FIGURE_ALLOCATED]) &&
+            printed[FIGURE_POOL_LIMIT] >= printed[FIGURE_ALLOCATED])
             infer_from_pool_limit(&explanation, printed[FIGURE_POOL_LIMIT]);
         infer_outside(&explanation);
     }

@@ -90,7 +90,10 @@ static void json_message(struct json *json, struct explained_log *log,
     array_for_each (inference, &explanation->inferred)
         json_string(json, inference->key, inference->text);
     json_end_object(json);
-    json_null(json, "fatal");
+    if (is_known(message->figures[FIGURE_HARMLESS]))
+        json_bool(json, "fatal", false);
+    else
+        json_null(json, "fatal");
     json_integer(json, "count", message->count);
     json_site(json, "site", &log->sites, message->stack);
     json_begin_array(json, "stranded_by");

@@ -99,8 +99,9 @@ MESSAGES = {
         MIB,
     ),
     "rmm": (
-        "MemoryError: std::bad_alloc: out_of_memory: CUDA error (failed to allocate 1073741824 "
-        "bytes) at: resource.hpp:1: cudaErrorMemoryAllocation out of memory",
+        "MemoryError: std::bad_alloc: out_of_memory: RMM failure at: pool.hpp:2: Maximum pool size "
+        "exceeded (failed to allocate 1.000000 GiB): std::bad_alloc: out_of_memory: CUDA error "
+        "at: resource.hpp:1: cudaErrorMemoryAllocation out of memory",
         "unknown",
         GIB,
     ),

@@ -187,6 +187,16 @@ def test_tensorflows_totals_may_come_long_after_its_warning():
     assert (oom["cause"], oom["ledger"]["allocated_bytes"]) == ("capacity", 7_900_000_000)
 
 
+def test_a_warning_that_tensorflow_calls_harmless():
+    warning = BFC_WARNING.replace("256.00", "999.00") + "this is not a failure, but may mean\n"
+    assert only_oom(warning)["fatal"] is False
+    assert only_oom(warning + SHAPE)["needed_bytes"] == 256 * MIB
+
+
+def test_another_limit_in_the_log_is_not_the_pools():
+    assert only_oom(BFC_WARNING + "retry limit: 5\n")["cause"] == "unknown"
+
+
 def test_more_messages_than_the_limit_are_counted():
     log = "\n".join(FRAGMENTED.replace("1.25 GiB", f"{size} bytes") for size in range(1, 1006))
     document = vramtrace_json("explain", "-", stdin=log)

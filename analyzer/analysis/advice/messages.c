@@ -28,7 +28,8 @@ static const struct {
      "set it. If none did, look for a limit of MPS or the container."},
     {FROM(CUPY), FOR(LIMIT), "raise_limit", "Raise CUPY_GPU_MEMORY_LIMIT or the pool's set_limit()",
      "The pool refuses to grow beyond it, whatever the card has free."},
-    {FROM(RMM), FOR(LIMIT), "raise_limit", "Raise maximum_pool_size in rmm.reinitialize()",
+    {FROM(RMM), FOR(UNKNOWN), "raise_limit",
+     "Raise maximum_pool_size, if rmm.reinitialize() sets one",
      "The pool refuses to grow beyond it, whatever the card has free."},
 
     {FROM(PYTORCH), FOR(FRAGMENTATION), "max_split_size",
@@ -171,6 +172,10 @@ static void add_findings(struct message_explanation *explanation)
         advice_add_finding(advice, "not_fragmentation", verdict->idle, 0,
                            string_format("Too little is idle for an allocator setting to cure "
                                          "this, whatever PyTorch's message hints at."));
+    if (is_known(printed[FIGURE_HARMLESS]))
+        advice_add_finding(advice, "harmless", explanation->figures.needed, 0,
+                           string_format("This is only a warning: the program went on with a "
+                                         "slower method that needs less memory."));
     if (ledger->oversubscribed > 0)
         advice_add_finding(advice, "oversubscribed", ledger->oversubscribed, 0,
                            string_format("The pool held %s more than the card has, so the driver "

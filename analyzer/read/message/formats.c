@@ -33,6 +33,7 @@ static const char *const pytorch_async_details[] = {
 
 static const char *const bfc_details[] = {
     "(rounded to {needed#})",
+    "this is not a failure{harmless=}",
     "total_region_allocated_bytes_: {reserved#}",
     "Total bytes in pool: {reserved#}",
     "Limit: {pool_limit#}",
@@ -91,9 +92,8 @@ const struct message_format message_formats[] = {
      NULL},
     {"Failed to allocate request for {needed}", SOURCE_JAX, FORMAT_RESTATES_BFC, xla_details},
 
-    {"bad_alloc: out_of_memory: RMM failure~pool size exceeded{limited=}", SOURCE_RMM, FORMAT_OPENS,
-     rmm_details},
-    {"bad_alloc: out_of_memory", SOURCE_RMM, FORMAT_OPENS, rmm_details},
+    /* A pool's error quotes the one from the resource under it. */
+    {"bad_alloc: out_of_memory", SOURCE_RMM, FORMAT_VAGUE, rmm_details},
 
     {"allocating {needed} on device {device#}: cudaMalloc failed", SOURCE_GGML, FORMAT_OPENS, NULL},
     {"Try to set subdivisions=", SOURCE_DARKNET, FORMAT_OPENS, NULL},

@@ -25,15 +25,20 @@ static int by_line(const void *left, const void *right)
 }
 
 /* Programs print "CUDA out of memory" themselves when they catch the full message. */
-static void drop_echoes(message_list *messages)
+static bool is_minor(const struct oom_message *message)
+{
+    return message->is_vague || is_known(message->figures[FIGURE_HARMLESS]);
+}
+
+static void drop_minor(message_list *messages)
 {
     bool has_full[SOURCE_COUNT] = {false};
     size_t kept = 0;
 
     array_for_each (message, messages)
-        has_full[message->source] |= !message->is_vague;
+        has_full[message->source] |= !is_minor(message);
     array_for_each (message, messages) {
-        if (!message->is_vague || !has_full[message->source])
+        if (!is_minor(message) || !has_full[message->source])
             messages->items[kept++] = *message;
     }
     messages->count = kept;
@@ -48,7 +53,7 @@ static bool open_log(struct trace *trace, struct error *error)
 
     byte_source_close(source);
     trace->reader = messages;
-    drop_echoes(messages);
+    drop_minor(messages);
     array_sort(messages, by_line);
     if (problem && !messages->count)
         return error_set(error, "%s %s", trace->path, problem);

@@ -43,6 +43,7 @@ enum message_figure {
     FIGURE_ABSURD,     /* The request is too large to print. */
     FIGURE_LIMITED,    /* A limit refused the request, whatever its size. */
     FIGURE_EXPANDABLE, /* PyTorch has expandable segments on. */
+    FIGURE_HARMLESS,   /* The caller made do with less. */
     FIGURE_COUNT,
 };
 

@@ -33,6 +33,7 @@ static const struct word figure_names[] = {
     {"host", FIGURE_ON_HOST},
     {"absurd", FIGURE_ABSURD},
     {"limited", FIGURE_LIMITED},
+    {"harmless", FIGURE_HARMLESS},
     {"expandable", FIGURE_EXPANDABLE},
     {NULL, 0},
 };
