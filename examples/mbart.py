@@ -24,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--batch-size", type=int, default=10)
     parser.add_argument("--steps", type=int, default=12)
-    parser.add_argument("--seed", type=int, default=5, help="decides the order of the lengths")
+    parser.add_argument("--seed", type=int, default=3, help="decides the order of the lengths")
     arguments = parser.parse_args()
     random.seed(arguments.seed)
 

@@ -32,12 +32,15 @@ versioned = $(eval $(call stand_in,$(1),$(2) $(client),$(3),$(1)))
 $(eval $(call stand_in,libcuda.so.1,$(call current,driver) $(call objects,$(SIMULATOR_COMMON)),\
     cu[A-Z]* vramtrace_*,))
 $(eval $(call stand_in,libnvidia-ml.so.1,$(call current,nvml) $(client),nvml[A-Z]*,))
+$(eval $(call stand_in,libnccl.so.2,$(call current,nccl) $(client),nccl[A-Z]*,))
 $(call versioned,libcudart.so.12,$(call previous,runtime),cuda[A-Z]* __cuda*)
 $(call versioned,libcudart.so.13,$(call current,runtime),cuda[A-Z]* __cuda*)
 $(call versioned,libcublas.so.12,$(call previous,cublas),cublas[A-Z]*)
 $(call versioned,libcublas.so.13,$(call current,cublas),cublas[A-Z]*)
 $(call versioned,libcublasLt.so.12,$(call previous,cublaslt),cublasLt*)
 $(call versioned,libcublasLt.so.13,$(call current,cublaslt),cublasLt*)
+$(call versioned,libcudnn.so.8,$(call previous,cudnn),cudnn[A-Z]*)
+$(call versioned,libcudnn.so.9,$(call current,cudnn),cudnn[A-Z]*)
 
 # The loader runs this one apart from the program, where a sanitizer's runtime cannot follow.
 PRODUCTS += $(SIMULATOR_DIR)/libvramtrace-audit.so

@@ -1,13 +1,13 @@
 #include <string.h>
-#include <time.h>
 
 #include "driver/context.h"
+
+#define MILLISECONDS_PER_TICKET 0.25F
 
 struct CUevent_st {
     unsigned flags;
     uint64_t ticket;     /* 0 until it is recorded. */
     uint64_t capture_id; /* Of the capture in which it was last recorded, or 0. */
-    double milliseconds;
 };
 
 #define EVENT_ENTER(event) \
@@ -42,11 +42,6 @@ CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned int fla
     TRY(stream_submit(stream, CU_GRAPH_NODE_TYPE_EVENT_RECORD, &captured));
     event->capture_id = 0;
     event->ticket = larger(stream->last_ticket, 1);
-    if (!(event->flags & CU_EVENT_DISABLE_TIMING)) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        event->milliseconds = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-    }
     return CUDA_SUCCESS;
 }
 
@@ -96,15 +91,20 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned int flags)
     return stream_submit(stream, CU_GRAPH_NODE_TYPE_WAIT_EVENT, &captured);
 }
 
-/* This is the host's time between the two records, and says nothing about a GPU. */
+static bool is_timed(CUevent event)
+{
+    return event->ticket && !(event->flags & CU_EVENT_DISABLE_TIMING);
+}
+
+/* Every piece of work takes the same nominal time, so that autotuners choose repeatably. */
 CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end)
 {
     EVENT_ENTER(start);
     REQUIRE_VALUE(milliseconds);
-    REQUIRE(object_is(OBJECT_EVENT, end) && start->milliseconds > 0 && end->milliseconds > 0,
+    REQUIRE(object_is(OBJECT_EVENT, end) && is_timed(start) && is_timed(end),
             CUDA_ERROR_INVALID_HANDLE);
     REQUIRE(timeline_poll(larger(start->ticket, end->ticket)), CUDA_ERROR_NOT_READY);
-    *milliseconds = (float)(end->milliseconds - start->milliseconds);
+    *milliseconds = (float)(int64_t)(end->ticket - start->ticket) * MILLISECONDS_PER_TICKET;
     return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,60 @@
+"""Run under torchrun. Every rank prints its own results."""
+
+import os
+
+import torch
+from harness import main, size_of, train, workload
+from torch import distributed, nn
+from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
+
+RANK = int(os.environ["LOCAL_RANK"])
+
+
+def layers():
+    return nn.Sequential(*(nn.Linear(1024, 1024) for _ in range(4)))
+
+
+def loss(model):
+    return model(torch.randn(8, 1024, device="cuda")).sum()
+
+
+@workload
+def collectives():
+    gathered, message = [None, None], [f"from rank {RANK}"]
+    distributed.all_gather_object(gathered, {"rank": RANK})
+    distributed.broadcast_object_list(message, src=1)
+    total = torch.tensor([RANK + 1, 10]).cuda()
+    distributed.all_reduce(total)
+    result = {"rank": RANK, "gathered": gathered, "message": message, "total": total.tolist()}
+
+    passed = torch.tensor([5 * RANK + 3]).cuda()
+    distributed.recv(passed, 0) if RANK else distributed.send(passed, 1)
+    result["passed"] = passed.item()
+    distributed.barrier(distributed.new_group([0, 1]))
+    return result | {"uuid": str(torch.cuda.get_device_properties(RANK).uuid)}
+
+
+@workload
+def ddp():
+    return train(nn.parallel.DistributedDataParallel(layers().cuda()), loss, steps=3)
+
+
+@workload
+def fsdp():
+    return train(FullyShardedDataParallel(layers(), device_id=RANK), loss)
+
+
+@workload
+def fsdp2():
+    model = layers()
+    for module in (*model, model):
+        fully_shard(module)
+    whole = train(model, loss)["weights"]
+    return {"whole": whole, "weights": size_of(p.to_local() for p in model.parameters())}
+
+
+if __name__ == "__main__":
+    torch.cuda.set_device(RANK)
+    distributed.init_process_group("nccl", device_id=torch.device("cuda", RANK))
+    main()
+    distributed.destroy_process_group()
