@@ -34,10 +34,10 @@ static inline uint8_t *vrt_put_varint(uint8_t *out, uint64_t value)
 
 static inline uint8_t *vrt_put_header(uint8_t *out)
 {
-    static const char signature[] = VRT_SIGNATURE;
+    static const uint8_t signature[VRT_SIGNATURE_BYTES] = VRT_SIGNATURE;
     const uint8_t version[] = {VRT_VERSION, 0, 0, 0};
 
-    memcpy(out, signature, VRT_SIGNATURE_BYTES);
+    memcpy(out, signature, sizeof signature);
     memcpy(out + VRT_SIGNATURE_BYTES, version, sizeof version);
     return out + VRT_HEADER_BYTES;
 }
