@@ -52,9 +52,15 @@ $(TEST_PLUGINS): $(BUILD)/%.so: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) -shared $(LDFLAGS) $< -o $@ $(PROGRAM_LIBS) $(LINK_CUDA)
 
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+$(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
+
 .PHONY: test test-unit test-programs unit-programs test-gpu bench lint
 
-test-programs: all $(TEST_PROGRAMS) $(TEST_PLUGINS)
+test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
 unit-programs: $(UNIT_TESTS)
 

@@ -1,8 +1,9 @@
 #include "analysis/explanation.h"
 
-#include "analysis/steps/steps.h"
+#include "analysis/advice/leak_advice.h"
 
-static struct advice advice_for_oom(struct survey *survey, const struct oom *oom)
+static struct advice advice_for_oom(struct survey *survey, const struct oom *oom,
+                                    const struct steps *steps)
 {
     struct situation situation = situation_of_oom(survey, oom);
     enum cause cause = oom->verdict.cause;
@@ -11,6 +12,13 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     advise_on_cause(&advice, &situation);
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
+    /* Leaks are measured up to the trace's end, so they speak for its last OOM alone. */
+    if (oom == array_last(&survey->log.ooms)) {
+        struct leaks leaks = leaks_find(survey->trace, &survey->sites, steps, oom->device);
+
+        advise_on_leaks(&advice, &situation, &leaks);
+        leaks_free(&leaks);
+    }
     if (cause == CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     advise_on_live_memory(&advice, &situation);
@@ -48,7 +56,7 @@ struct explanation explanation_of(struct survey *survey)
         array_push(&explanation.ooms,
                    (struct explained_oom){oom, steps_number_at(&steps, oom->at.event_number),
                                           step_before(&steps, oom->at.event_number),
-                                          advice_for_oom(survey, oom)});
+                                          advice_for_oom(survey, oom, &steps)});
     array_for_each (device, &survey->devices) {
         if (!had_oom(survey, device))
             array_push(&explanation.devices,

@@ -16,6 +16,9 @@ extern const struct command explain_command;
 extern const struct command export_command;
 extern const struct command report_command;
 extern const struct command timeline_command;
+extern const struct command steps_command;
+extern const struct command leaks_command;
+extern const struct command fit_command;
 extern const struct command doctor_command;
 
 #endif

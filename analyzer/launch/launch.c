@@ -6,6 +6,7 @@
 #include "launch/output_folder.h"
 #include "launch/processes.h"
 #include "launch/simulation.h"
+#include "launch/step_limit.h"
 #include "launch/trace_append.h"
 #include "launch/tracer_environment.h"
 #include "symbols/frame_names.h"
@@ -20,6 +21,8 @@ struct launch {
     struct launch_identity identity;
     char *folder;
     struct child child;
+    bool was_stopped;
+    bool passed_steps, fell_short; /* Some process went past the last step; some rank did not. */
 };
 
 static saved_environment save_environment(void)
@@ -40,17 +43,26 @@ static void restore_environment(saved_environment *saved)
     array_free(saved);
 }
 
-/* The folder comes last, so that --force removes nothing for a run that cannot start. */
-static bool prepare(struct launch *launch, const char *program, struct error *error)
+bool launch_check(const struct launch_settings *settings, const char *program, struct error *error)
 {
-    const struct launch_settings *settings = launch->settings;
     char *path = program_find(program, error);
 
     if (!path)
         return false;
     free(path);
-    if (settings->gpu && !simulation_configure(settings, error))
+    return !settings->gpu || simulation_find_gpu(settings->gpu, error);
+}
+
+/* The folder comes last, so that --force removes nothing for a run that cannot start. */
+static bool prepare(struct launch *launch, const char *program, struct error *error)
+{
+    const struct launch_settings *settings = launch->settings;
+
+    if (!launch_check(settings, program, error) ||
+        (settings->gpu && !simulation_configure(settings, error)))
         return false;
+    if (is_known(settings->steps))
+        child_adopt_orphans();
     if (!settings->output)
         return true;
     if (!tracer_environment_preload(error))
@@ -62,32 +74,62 @@ static bool prepare(struct launch *launch, const char *program, struct error *er
     return launch->folder != NULL;
 }
 
-static void add_names(struct trace *trace, void *context)
+static bool is_ours(void *identity, const struct tables *tables)
 {
-    (void)context;
-    frame_names_complete(trace);
+    return launch_identity_owns(identity, tables);
 }
 
-static void finish_trace(const struct launch *launch, const char *path,
-                         struct launch_result *result)
+static void supervise(struct launch *launch)
+{
+    const int64_t steps = launch->settings->steps;
+    struct follower follower = {
+        .input = launch->folder, .context = &launch->identity, .wants = is_ours};
+
+    while (!child_wait(&launch->child, POLL_MILLISECONDS)) {
+        if (!is_known(steps))
+            continue;
+        follower_poll(&follower);
+        if (step_limit_is_reached(&follower, steps)) {
+            launch->was_stopped = true;
+            child_stop(&launch->child);
+        }
+    }
+    follower_free(&follower);
+}
+
+static void amend(struct trace *trace, void *context)
+{
+    struct launch *launch = context;
+
+    frame_names_complete(trace);
+    if (!is_known(launch->settings->steps))
+        return;
+    if (step_limit_apply(trace, launch->settings->steps,
+                         !launch->was_stopped && launch->child.wait_status != 0))
+        launch->passed_steps = true;
+    else if (is_known(tables_number(&trace->tables, "rank")))
+        launch->fell_short = true;
+}
+
+static void finish_trace(struct launch *launch, const char *path, struct launch_result *result)
 {
     struct error error;
     struct trace *trace = trace_open(path, &error);
-    bool is_ours = trace && launch_identity_owns(&launch->identity, &trace->tables);
-    bool is_running = is_ours && process_is_running(tables_number(&trace->tables, "pid"));
+    bool is_owned = trace && launch_identity_owns(&launch->identity, &trace->tables);
+    bool is_running = is_owned && process_is_running(tables_number(&trace->tables, "pid"));
 
     trace_close(trace);
-    if (!is_ours)
+    if (!is_owned)
         return;
     array_push(&result->traces, string_format("%s", path));
     /* Its process still gives out ids, so this trace gets its names when it is read. */
     if (is_running)
         result->still_running++;
-    else if (!trace_append(path, add_names, NULL, &error))
+    else if (!trace_append(path, amend, launch, &error))
         warning("%s", error.message);
 }
 
-static void finish_traces(const struct launch *launch, struct launch_result *result)
+static void finish_traces(struct launch *launch, struct launch_result *result)
 {
     path_list paths = output_folder_list(launch->folder);
 
@@ -108,12 +150,15 @@ bool launch_run(const struct launch_settings *settings, char *const *command,
                    child_start(&launch.child, command, settings->program_output, error);
 
     restore_environment(&saved);
-    while (started && !child_wait(&launch.child, POLL_MILLISECONDS))
-        continue;
-    *result = (struct launch_result){.wait_status = launch.child.wait_status,
-                                     .interruption = launch.child.interruption};
+    *result = (struct launch_result){.is_one_rank = is_known(launch.identity.rank)};
+    if (started)
+        supervise(&launch);
     if (started && launch.folder)
         finish_traces(&launch, result);
+    result->reached_steps = launch.was_stopped || (launch.passed_steps && !launch.fell_short);
+    result->interruption = launch.child.interruption;
+    result->wait_status =
+        result->reached_steps && !result->interruption ? 0 : launch.child.wait_status;
     free(launch.folder);
     return started;
 }

@@ -10,17 +10,22 @@
 struct launch_settings {
     const char *output; /* NULL records nothing. */
     const char *gpu;    /* The profile to simulate, or NULL for the real GPU. */
-    int64_t gpu_count, capacity, max_size;
+    int64_t gpu_count, capacity, max_size, steps;
     bool force;
     int program_output; /* A descriptor, or -1 to share this process's streams. */
 };
 
 struct launch_result {
-    int wait_status;
+    int wait_status; /* 0 if it got through the steps, whatever came later. */
+    bool reached_steps;
+    bool is_one_rank;     /* Of a launch whose others have their own `vramtrace run`. */
     int interruption;     /* The signal that asked this process to end, or 0. */
     path_list traces;     /* Of the program and its children, not of other ranks. */
     size_t still_running; /* How many of those are still being written. */
 };
+
+/* Whether the program and the GPU exist. Changes nothing. */
+bool launch_check(const struct launch_settings *settings, const char *program, struct error *error);
 
 /* False if the program was never started. */
 bool launch_run(const struct launch_settings *settings, char *const *command,

@@ -12,6 +12,7 @@
 #include "read/message/message.h"
 #include "read/snapshot/reader.h"
 #include "read/vrt_reader.h"
+#include "util/figure.h"
 #include "util/progress.h"
 
 static const struct input_format *const formats[] = {
@@ -99,10 +100,17 @@ struct trace *trace_open(const char *path, struct error *error)
     trace->path = string_format("%s", strcmp(path, "-") == 0 ? "standard input" : path);
     tables_init(&trace->tables);
     trace->descriptor = open_seekable(path);
-    if (open_by_content(trace, error))
-        return trace;
-    trace_close(trace);
-    return NULL;
+    if (!open_by_content(trace, error)) {
+        trace_close(trace);
+        return NULL;
+    }
+    trace->last_event = tables_number(&trace->tables, "last_event");
+    if (is_known(trace->last_event)) {
+        trace->lacks |= TRACE_LACKS_END;
+        trace_warn(trace, "The trace ends with step %s, as --steps asked.",
+                   COUNT_TEXT(tables_number(&trace->tables, "last_step")));
+    }
+    return trace;
 }
 
 void trace_close(struct trace *trace)
@@ -123,14 +131,20 @@ void trace_close(struct trace *trace)
 
 bool trace_read(struct trace *trace, struct event_batch *batch)
 {
-    if (trace->format->read(trace, batch))
+    int64_t left = known_or(trace->last_event, INT64_MAX) - trace->events_read;
+
+    if (left > 0 && trace->format->read(trace, batch)) {
+        batch->count = (size_t)smaller((int64_t)batch->count, left);
+        trace->events_read += (int64_t)batch->count;
         return true;
+    }
     progress_clear();
     return false;
 }
 
 void trace_rewind(struct trace *trace)
 {
+    trace->events_read = 0;
     trace->format->rewind(trace);
 }
 

@@ -30,6 +30,8 @@ struct trace {
     void *reader; /* The format's own state. */
     struct tables tables;
     unsigned lacks;
+    int64_t last_event; /* Where `run --steps` ended the trace, or UNKNOWN. */
+    int64_t events_read;
     bool damaged;           /* The events stop early, and a warning says where. */
     bool growing;           /* Set by the caller: an unfinished tail is awaited, and no damage. */
     ARRAY(char *) warnings; /* Sentences for the user, which views show. */

@@ -22,8 +22,11 @@ static void define_symbol(void *context, uint32_t frame, const struct symbol_ans
     tables_define(tables, &record);
 }
 
-static void warn_of_missing(struct trace *trace, const char *path, size_t count)
+static void warn_of_missing(struct trace *trace, struct missing_binaries missing)
 {
+    const char *path = missing.first_path;
+    const size_t count = missing.count;
+
     if (count == 1)
         trace_warn(trace, "%s is missing here or has changed, so its frames have no names.", path);
     else if (count > 1)
@@ -33,12 +36,10 @@ static void warn_of_missing(struct trace *trace, const char *path, size_t count)
                    path_base_name(path), count - 1);
 }
 
-void frame_names_resolve(struct trace *trace, size_t first_frame)
+struct missing_binaries frame_names_resolve(struct tables *tables, size_t first_frame)
 {
-    struct tables *tables = &trace->tables;
     query_list *queries = memory_zeroed(tables->modules.count, sizeof *queries);
-    const char *missing_path = NULL;
-    size_t missing_count = 0;
+    struct missing_binaries missing = {0};
 
     for (size_t id = first_frame; id < tables->frames.count; id++) {
         const struct frame *frame = &tables->frames.items[id];
@@ -55,16 +56,16 @@ void frame_names_resolve(struct trace *trace, size_t first_frame)
         if (queries[id].count &&
             !symbolize(path, build_id, queries[id].items, queries[id].count, define_symbol,
                        tables) &&
-            missing_count++ == 0)
-            missing_path = path;
+            missing.count++ == 0)
+            missing.first_path = path;
         array_free(&queries[id]);
     }
     free(queries);
-    warn_of_missing(trace, missing_path, missing_count);
+    return missing;
 }
 
 void frame_names_complete(struct trace *trace)
 {
     if (trace->tables.symbols.count == 1)
-        frame_names_resolve(trace, 1);
+        warn_of_missing(trace, frame_names_resolve(&trace->tables, 1));
 }

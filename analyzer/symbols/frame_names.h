@@ -4,11 +4,16 @@
 
 #include "read/trace.h"
 
-/* Adds symbols to the tables, for the frames from `first_frame` on that have none. A binary that
- * has gone or changed gets a warning on the trace. */
-void frame_names_resolve(struct trace *trace, size_t first_frame);
+/* The binaries that have gone or changed. */
+struct missing_binaries {
+    size_t count;
+    const char *first_path;
+};
 
-/* Does so for a trace that `vramtrace run` never finished. */
+/* Adds symbols to the tables, for the frames from `first_frame` on that have none. */
+struct missing_binaries frame_names_resolve(struct tables *tables, size_t first_frame);
+
+/* Does so for a trace that `vramtrace run` never finished, with a warning for what is missing. */
 void frame_names_complete(struct trace *trace);
 
 #endif

@@ -54,7 +54,7 @@ static const char *function_name(Dwarf_Die *call)
     return mangled ? mangled : text_attribute(call, DW_AT_name);
 }
 
-static void find_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_line *site)
+static void find_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_place *site)
 {
     Dwarf_Attribute attribute;
     Dwarf_Files *files;
@@ -70,14 +70,14 @@ static void find_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_line 
 }
 
 size_t source_lines_find(Dwarf_Die *unit, Dwarf_Addr address,
-                         struct source_line lines[SOURCE_MAX_INLINED])
+                         struct source_place lines[SOURCE_MAX_INLINED])
 {
     struct call_chain chain = {.count = 0};
     const char *folder = text_attribute(unit, DW_AT_comp_dir);
     Dwarf_Line *row = dwarf_getsrc_die(unit, address);
     int line = 0;
 
-    lines[0] = (struct source_line){.folder = folder};
+    lines[0] = (struct source_place){.folder = folder};
     if (row && dwarf_lineno(row, &line) == 0) {
         lines[0].file = dwarf_linesrc(row, NULL, NULL);
         lines[0].line = (unsigned)line;
@@ -88,7 +88,7 @@ size_t source_lines_find(Dwarf_Die *unit, Dwarf_Addr address,
     for (size_t i = 0; i < chain.count; i++) {
         Dwarf_Die *call = &chain.calls[chain.count - 1 - i];
         if (i > 0) {
-            lines[i] = (struct source_line){.folder = folder};
+            lines[i] = (struct source_place){.folder = folder};
             find_call_site(unit, call + 1, &lines[i]);
         }
         lines[i].function = function_name(call);

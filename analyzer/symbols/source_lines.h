@@ -7,7 +7,7 @@
 #define SOURCE_MAX_INLINED 64
 
 /* The strings belong to the Dwarf handle, and each may be NULL. */
-struct source_line {
+struct source_place {
     const char *function; /* Mangled, where the language mangles. */
     const char *folder;   /* What `file` is relative to, if it is relative. */
     const char *file;
@@ -16,6 +16,6 @@ struct source_line {
 
 /* Fills `lines`, innermost first, and returns how many there are: at least one. */
 size_t source_lines_find(Dwarf_Die *unit, Dwarf_Addr address,
-                         struct source_line lines[SOURCE_MAX_INLINED]);
+                         struct source_place lines[SOURCE_MAX_INLINED]);
 
 #endif

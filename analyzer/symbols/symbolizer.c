@@ -115,14 +115,14 @@ static char *readable_name(const char *name)
 static void answer(const struct symbol_query *query, struct finding *finding,
                    symbol_callback *callback, void *context)
 {
-    struct source_line lines[SOURCE_MAX_INLINED] = {0};
+    struct source_place lines[SOURCE_MAX_INLINED] = {0};
     size_t count =
         finding->has_unit ? source_lines_find(&finding->unit, call_address(query), lines) : 1;
 
     /* DWARF gives a static C++ function no mangled name, so only the table knows its scope. */
     if (finding->function)
         lines[count - 1].function = finding->function;
-    for (const struct source_line *line = lines; line < lines + count; line++) {
+    for (const struct source_place *line = lines; line < lines + count; line++) {
         if (!line->function && !line->file)
             continue;
         char path[PATH_MAX];

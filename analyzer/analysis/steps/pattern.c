@@ -118,6 +118,47 @@ static int64_t passes_per_update(const visit_list *visits, const struct pattern 
     return most <= MOST_PASSES_PER_STEP ? most : 0;
 }
 
+/* Where the loop's body is one call of a model, that call's layers look like turns of the loop.
+ * Returns how many of them it takes for the sequence to repeat. */
+static int64_t layers_per_call(const visit_list *visits, const struct pattern *pattern)
+{
+    ARRAY(uint64_t) contents = {0};
+    int64_t best = 1;
+    double best_share = 0.8;
+
+    array_for_each (visit, visits) {
+        if (pattern_is_pace(pattern, visit) && contents.count < (size_t)8 * MOST_PASSES_PER_STEP)
+            array_push(&contents, visit->content);
+    }
+    /* The first has the libraries' warm-up, and the last may be cut short. */
+    for (size_t period = 1; period <= MOST_PASSES_PER_STEP && 2 * period + 2 <= contents.count;
+         period++) {
+        size_t equal = 0, pairs = contents.count - 2 - period;
+
+        for (size_t i = 1; i <= pairs; i++)
+            equal += contents.items[i] == contents.items[i + period];
+        if ((double)equal / (double)pairs > best_share + 0.002) {
+            best = (int64_t)period;
+            best_share = (double)equal / (double)pairs;
+        }
+    }
+    array_free(&contents);
+    return best;
+}
+
+/* A loop that only allocates is probably the program's set-up. */
+static bool loop_frees(const visit_list *visits, const struct path_tally *pace)
+{
+    bool has_freed = false;
+
+    for (const struct visit *visit = pace->first + 1; visit <= array_last(visits); visit++) {
+        has_freed |= visit->after_free;
+        if (has_freed && visit->path == pace->first->path)
+            return true;
+    }
+    return false;
+}
+
 bool pacer_advance(struct pacer *pacer, const struct pattern *pattern, const struct visit *visit)
 {
     pacer->updated |= shows_update(visit);
@@ -194,6 +235,12 @@ struct pattern pattern_learn(const visit_list *visits, size_t path_count)
 
             pattern.source = passes ? STEPS_FROM_UPDATES : STEPS_FROM_BACKWARD;
             pattern.passes_per_step = larger(passes, 1);
+            pattern.is_tentative = !passes;
+        } else if (pace->first->role == ROLE_MODEL && pattern.least_novelty == NOVELTY_REPEAT) {
+            pattern.passes_per_step = layers_per_call(visits, &pattern);
+            pattern.is_tentative = true;
+        } else {
+            pattern.is_tentative = !loop_frees(visits, pace);
         }
         find_regular_paths(&pattern, &tallies, visits);
     }

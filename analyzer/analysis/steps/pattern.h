@@ -15,10 +15,11 @@ enum novelty {
 /* Allocations in a row on one call path. */
 struct visit {
     uint64_t event, time, last_time;
+    uint64_t content; /* A hash of its allocations' stacks and sizes. */
     uint32_t path, stack, allocations;
     uint8_t role, novelty;
     bool in_side_thread;
-    bool after_update; /* Gradients were dropped since the visit before. */
+    bool after_free, after_update; /* Any block, and gradients, went since the visit before. */
 };
 
 typedef ARRAY(struct visit) visit_list;
@@ -29,6 +30,7 @@ struct pattern {
     uint32_t head;             /* The path on which a step begins. */
     uint8_t least_novelty;     /* That counts as a visit. */
     bool in_side_thread;
+    bool is_tentative;
     int64_t passes_per_step;
     struct map regular; /* The paths that most steps visit. */
 };

@@ -2,6 +2,7 @@
  * pattern of its first visits and is cut as it goes, so memory grows only by the steps. */
 #include "analysis/steps/steps.h"
 
+#include "analysis/ooms.h"
 #include "analysis/steps/cutter.h"
 #include "analysis/steps/marks.h"
 
@@ -22,7 +23,8 @@ struct step_finder {
     struct pattern pattern; /* Of the visits that were already cut, */
     struct cutter cutter;   /* and where that stands. */
     uint64_t time, first_gap_event, last_gap_event;
-    bool has_backward, has_python, dropped_gradients;
+    bool has_backward, has_python;
+    bool has_freed, dropped_gradients; /* Since the latest visit began. */
     bool has_ended, ended_in_failure;
 };
 
@@ -88,6 +90,8 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
     const uint8_t role = role_in(finder, model, path);
     struct lane *lane = &finder->lanes[path->in_side_thread];
     struct visit *latest = lane->visit ? &finder->visits.items[lane->visit - 1] : NULL;
+    const uint64_t content =
+        path->signature * (2 * (uint64_t)(model->allocated ? model->allocated->requested : 0) + 1);
     uint8_t novelty = NOVELTY_NEW_PATH;
 
     marks_observe_allocation(&finder->marks, path->id);
@@ -95,6 +99,7 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
     if (latest && (latest->path == path->id || (role == ROLE_BACKWARD && latest->role == role))) {
         if (role == ROLE_BACKWARD || path->signature != lane->first_signature) {
             latest->allocations++;
+            latest->content += content;
             latest->last_time = model->time;
             return;
         }
@@ -102,11 +107,20 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
     }
     if (finder->visits.count == MOST_VISITS)
         drain_visits(finder);
-    array_push(&finder->visits,
-               (struct visit){model->event_number, model->time, model->time, path->id, stack, 1,
-                              role, novelty, path->in_side_thread, finder->dropped_gradients});
+    array_push(&finder->visits, (struct visit){.event = model->event_number,
+                                               .time = model->time,
+                                               .last_time = model->time,
+                                               .content = content,
+                                               .path = path->id,
+                                               .stack = stack,
+                                               .allocations = 1,
+                                               .role = role,
+                                               .novelty = novelty,
+                                               .in_side_thread = path->in_side_thread,
+                                               .after_free = finder->has_freed,
+                                               .after_update = finder->dropped_gradients});
     *lane = (struct lane){finder->visits.count, path->signature, false};
-    finder->dropped_gradients = false;
+    finder->has_freed = finder->dropped_gradients = false;
     finder->has_backward |= role == ROLE_BACKWARD;
     finder->has_python |= path->has_python;
 }
@@ -116,6 +130,7 @@ static void observe_free(struct step_finder *finder, const struct model *model,
 {
     const struct block *block = model->freed;
 
+    finder->has_freed = true;
     /* The autograd thread frees its own temporaries, and zero_grad() the gradients. */
     if (event->thread != block->thread &&
         call_path_of(&finder->paths, block->stack)->role == ROLE_BACKWARD)
@@ -132,8 +147,7 @@ static void observe_free(struct step_finder *finder, const struct model *model,
 void step_finder_observe(struct step_finder *finder, const struct model *model,
                          const struct vrt_record *event)
 {
-    bool is_failure = event->kind == VRT_POOL_OOM ||
-                      (event->kind == VRT_DRIVER_FAILURE && !event->driver_failure.pool);
+    const bool is_failure = event_is_oom(event);
 
     if (model->restating)
         return;
@@ -176,7 +190,9 @@ struct steps step_finder_result(const struct step_finder *finder)
     steps.source = pattern.source;
     steps.list = cutter.steps;
     steps.stack = pattern.pace_stack;
-    steps.passes_per_step = pattern.passes_per_step;
+    steps.is_tentative = pattern.is_tentative;
+    if (pattern_is_training(&pattern))
+        steps.passes_per_step = pattern.passes_per_step;
     if (must_learn(finder))
         map_free(&pattern.regular);
     return steps;

@@ -29,6 +29,8 @@ struct steps {
     uint32_t stack;          /* Of the backward pass, or the allocation, that sets the pace. */
     uint32_t range_name;     /* A string. */
     int64_t passes_per_step; /* Above 1 under gradient accumulation. */
+    /* These may be a set-up loop, a model's layers, or parts of one accumulated batch. */
+    bool is_tentative;
     /* Where the trace dropped events, or 0. Steps after a gap are numbered too low. */
     uint64_t first_gap_event, last_gap_event;
 };
@@ -44,8 +46,8 @@ void steps_free(struct steps *steps);
 /* The number, from 1, of the step that holds the event; or UNKNOWN. */
 int64_t steps_number_at(const struct steps *steps, uint64_t event_number);
 
-/* The same within a caller's own pass, or on a trace that grows: observe each event after the
- * model has applied it, and ask for the result at any time. */
+/* Finds the steps within a caller's own pass, or on a trace that grows: observe each event after
+ * the model has applied it, and ask for the result at any time. */
 struct step_finder *step_finder_create(struct sites *sites);
 void step_finder_observe(struct step_finder *finder, const struct model *model,
                          const struct vrt_record *event);

@@ -1,0 +1,179 @@
+#include "analysis/leaks/census.h"
+
+#include "analysis/ooms.h"
+#include "analysis/steps/call_paths.h"
+
+/* Each sample walks the live blocks, and each keeper keeps a value for it. */
+#define MOST_SAMPLES 1024
+
+struct census_taker {
+    struct census census;
+    const struct steps *steps;
+    struct sites *sites;
+    struct call_paths paths;
+    struct model *model;
+    const struct device *device;
+    ARRAY(uint32_t) keeper_of_stack; /* Its index plus 1. */
+    struct map keeper_of_key;        /* Likewise. */
+    size_t sample_count;
+    int64_t next_step, stride;
+    uint64_t next_event, last_step_event;
+};
+
+static uint32_t add_keeper(struct census_taker *taker, const struct block *block)
+{
+    const struct pool *pool = taker->model->pools.items[block->pool];
+    const uint64_t site = site_key(taker->sites, block->stack);
+    const uint64_t parts[] = {site, call_path_of(&taker->paths, block->stack)->key};
+    const uint64_t key = hash_bytes(parts, sizeof parts);
+
+    if (!map_get(&taker->keeper_of_key, key)) {
+        array_push(&taker->census.keepers,
+                   (struct keeper){.site_key = site,
+                                   .stack = block->stack,
+                                   .is_pytorch = pool && pool->kind == VRT_POOL_PYTORCH,
+                                   .is_managed = block->memory == VRT_MEMORY_MANAGED});
+        map_put(&taker->keeper_of_key, key, taker->census.keepers.count);
+    }
+    return (uint32_t)map_get(&taker->keeper_of_key, key);
+}
+
+static struct keeper *keeper_of(struct census_taker *taker, const struct block *block)
+{
+    if (block->stack >= taker->keeper_of_stack.count)
+        array_extend(&taker->keeper_of_stack, (size_t)block->stack + 1);
+
+    uint32_t *entry = &taker->keeper_of_stack.items[block->stack];
+    if (!*entry)
+        *entry = add_keeper(taker, block);
+    return &taker->census.keepers.items[*entry - 1];
+}
+
+static void count_block(struct census_taker *taker, const struct block *block, bool is_old)
+{
+    const size_t sample = taker->census.samples.count;
+    struct keeper *keeper = keeper_of(taker, block);
+
+    for (int kind = 0; kind < SERIES_KINDS; kind++) {
+        if (!keeper->series[kind])
+            keeper->series[kind] = memory_zeroed(taker->sample_count, sizeof(int64_t));
+    }
+    keeper->series[SERIES_REQUESTED][sample] += block->requested;
+    if (is_old) {
+        keeper->series[SERIES_OLD_BLOCKS][sample]++;
+        keeper->series[SERIES_OLD_BYTES][sample] += block->size;
+    }
+}
+
+static void close_turnover(struct keeper *keeper)
+{
+    if (keeper->turnover) {
+        keeper->turnover_rises +=
+            keeper->active_intervals++ > 0 && keeper->turnover > keeper->previous_turnover;
+        keeper->previous_turnover = keeper->turnover;
+    }
+    keeper->turnover = 0;
+}
+
+static void take_sample(struct census_taker *taker)
+{
+    const struct step *step = &taker->steps->list.items[taker->next_step - 1];
+    const uint64_t old_before = (taker->census.samples.count ? step - 1 : step)->first_event;
+    const struct counters counters = device_counters(taker->device);
+
+    array_for_each (block, &taker->device->blocks) {
+        if (block->born && block->freed == NEVER && block->memory != VRT_MEMORY_IMPORTED)
+            count_block(taker, block, block->born < old_before);
+    }
+    array_for_each (keeper, &taker->census.keepers)
+        close_turnover(keeper);
+    array_push(&taker->census.samples,
+               (struct sample){taker->next_step, counters.peak_allocated, counters.peak_reserved});
+
+    taker->next_step += taker->stride;
+    taker->next_event = taker->census.samples.count < taker->sample_count
+                            ? taker->steps->list.items[taker->next_step - 1].first_event
+                            : NEVER;
+}
+
+/* Takes a pool's idle bytes as usable, so this is the most that there can be. */
+static int64_t room_left(const struct device *device)
+{
+    const struct device_sums *sums = &device->sums;
+    int64_t room = figure_less(sums->capacity, known_or(sums->unseen, 0) + sums->direct +
+                                                   sums->pools.allocated + sums->pools.pending);
+
+    array_for_each (pool, &device->pools) {
+        if (is_known((*pool)->limit))
+            room = smaller(known_or(room, INT64_MAX),
+                           figure_less((*pool)->limit, (*pool)->sums.allocated));
+    }
+    return room;
+}
+
+static void observe(struct census_taker *taker, const struct vrt_record *event, bool restated)
+{
+    struct census *census = &taker->census;
+    const struct model *model = taker->model;
+
+    while (model->event_number + 1 >= taker->next_event)
+        take_sample(taker);
+    if (model_apply(taker->model, event, restated) != taker->device || restated ||
+        !census->samples.count)
+        return;
+    if (model->allocated) {
+        struct keeper *keeper = keeper_of(taker, model->allocated);
+
+        keeper->turnover = figure_sum(keeper->turnover, model->allocated->requested);
+        if (census->samples.count > 1)
+            census->least_room =
+                smaller(known_or(census->least_room, INT64_MAX), room_left(taker->device));
+    } else if (model->freed) {
+        if (sites_facts(taker->sites, (uint32_t)model->stack)->traits & TRAIT_COLLECTOR)
+            keeper_of(taker, model->freed)->is_collected = true;
+    } else if (event_is_oom(event) && model->event_number >= taker->last_step_event) {
+        census->ran_out = true;
+    }
+}
+
+struct census census_take(struct trace *trace, struct sites *sites, const struct steps *steps,
+                          uint32_t device, int64_t first, int64_t last)
+{
+    const int64_t stride = (last - first) / MOST_SAMPLES + 1;
+    struct census_taker taker = {
+        .census.least_room = UNKNOWN,
+        .steps = steps,
+        .sites = sites,
+        .paths.sites = sites,
+        .model = model_create(trace),
+        .sample_count = (size_t)((last - first) / stride + 1),
+        .next_step = first,
+        .stride = stride,
+        .next_event = steps->list.items[first - 1].first_event,
+        .last_step_event = array_last(&steps->list)->first_event,
+    };
+    struct event_batch batch;
+
+    taker.device = taker.model->devices.items[device];
+    trace_rewind(trace);
+    while (trace_read(trace, &batch)) {
+        for (size_t i = 0; i < batch.count; i++)
+            observe(&taker, &batch.events[i], batch.restated);
+    }
+    trace_rewind(trace);
+    call_paths_free(&taker.paths);
+    model_destroy(taker.model);
+    array_free(&taker.keeper_of_stack);
+    map_free(&taker.keeper_of_key);
+    return taker.census;
+}
+
+void census_free(struct census *census)
+{
+    array_for_each (keeper, &census->keepers) {
+        for (int kind = 0; kind < SERIES_KINDS; kind++)
+            free(keeper->series[kind]);
+    }
+    array_free(&census->keepers);
+    array_free(&census->samples);
+}

@@ -1,0 +1,41 @@
+/* Who holds a device's memory at the start of each step. */
+#ifndef VRAMTRACE_ANALYSIS_LEAKS_CENSUS_H
+#define VRAMTRACE_ANALYSIS_LEAKS_CENSUS_H
+
+#include "analysis/steps/steps.h"
+
+/* A block is old once it has outlived a whole step. So the last batch, whose shape may vary, is
+ * never among the old ones. */
+enum series { SERIES_OLD_BLOCKS, SERIES_OLD_BYTES, SERIES_REQUESTED, SERIES_KINDS };
+
+/* A site, as reached by one call path: a wrapper of cudaMalloc is the site of everything. */
+struct keeper {
+    uint64_t site_key;
+    uint32_t stack;
+    int64_t *series[SERIES_KINDS]; /* A value for each sample; NULL if it never held anything. */
+    bool is_pytorch, is_managed;
+    bool is_collected; /* Python's cycle collector freed some of it. */
+
+    /* Bytes requested between two samples, which follow the batch's shape. */
+    int64_t turnover, previous_turnover;
+    size_t turnover_rises, active_intervals;
+};
+
+struct sample {
+    int64_t step;
+    int64_t peak_allocated, peak_reserved; /* Until then. */
+};
+
+struct census {
+    ARRAY(struct sample) samples; /* Of every step, or of evenly spread ones in a long run. */
+    ARRAY(struct keeper) keepers;
+    int64_t least_room; /* That was left to allocate, after the first step; or UNKNOWN. */
+    bool ran_out;       /* In the last step, or after it. */
+};
+
+/* Covers the steps numbered `first` to `last`. */
+struct census census_take(struct trace *trace, struct sites *sites, const struct steps *steps,
+                          uint32_t device, int64_t first, int64_t last);
+void census_free(struct census *census);
+
+#endif

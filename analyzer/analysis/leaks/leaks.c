@@ -1,0 +1,267 @@
+#include "analysis/leaks/leaks.h"
+
+#include "analysis/leaks/census.h"
+#include "analysis/leaks/growth.h"
+
+#define LEAST_RISES 3
+
+/* A log that is cleared now and then, or an evaluation's few results, are below this. */
+#define LEAST_PASSING_BYTES MIB
+
+/* Reserved memory creeps if this share of it, or more, became idle after the first step. */
+#define CREEP_SHARE_DIVISOR 10
+
+static int64_t step_at(const struct census *census, size_t sample)
+{
+    return census->samples.items[sample].step;
+}
+
+static int64_t divide_rounding(int64_t dividend, int64_t divisor)
+{
+    return (dividend + divisor / 2) / divisor;
+}
+
+/* Measuring from one rise to another is exact also for a leak in every tenth step. */
+static void measure_rises(struct leak *leak, const struct census *census, const int64_t *bytes,
+                          const int64_t *blocks, const struct growth *growth)
+{
+    const size_t first = growth->first_rise, last = growth->last_rise;
+
+    /* A sample is of a step's start, and its old blocks are from before the step before. */
+    leak->first_step = larger(step_at(census, first) - (blocks ? 2 : 1), 0);
+    leak->last_step = larger(step_at(census, last) - (blocks ? 2 : 1), 0);
+    leak->first_bytes = bytes[first];
+    leak->last_bytes = bytes[last];
+    leak->first_blocks = blocks ? blocks[first] : UNKNOWN;
+    leak->last_blocks = blocks ? blocks[last] : UNKNOWN;
+
+    int64_t steps = step_at(census, last) - step_at(census, first);
+    int64_t stride = step_at(census, 1) - step_at(census, 0);
+    leak->bytes_per_step = divide_rounding(bytes[last] - bytes[first], steps);
+    leak->interval = divide_rounding(steps, (int64_t)growth->rises - 1);
+    if (leak->interval == stride && stride > 1)
+        leak->interval = UNKNOWN; /* It is somewhere between two samples. */
+}
+
+static bool find_sawtooth(struct leak *leak, const struct census *census,
+                          const struct keeper *keeper, const struct growth *changes)
+{
+    const int64_t *bytes = keeper->series[SERIES_OLD_BYTES];
+    size_t start = 0, best_start = 0, best_end = 0;
+
+    for (size_t i = 1; i < census->samples.count; i++) {
+        if (bytes[i] < bytes[i - 1] || bytes[i] == bytes[start])
+            start = i;
+        if (bytes[i] - bytes[start] > bytes[best_end] - bytes[best_start]) {
+            best_start = start;
+            best_end = i;
+        }
+    }
+    if (bytes[best_end] - bytes[best_start] < LEAST_PASSING_BYTES)
+        return false;
+    measure_rises(leak, census, bytes, keeper->series[SERIES_OLD_BLOCKS],
+                  &(struct growth){best_end - best_start + 1, best_start, best_end, 0, 0, 0});
+    leak->kind = LEAK_SAWTOOTH;
+    leak->interval = UNKNOWN;
+    leak->mass_frees = (int64_t)changes->mass_falls;
+    return true;
+}
+
+/* Where batches come sorted by length, most of what a step allocates grows along. */
+static bool batches_grow(const struct census *census, const struct keeper *suspect)
+{
+    size_t growing = 0, steady = 0;
+
+    array_for_each (keeper, &census->keepers) {
+        if (keeper->site_key == suspect->site_key ||
+            2 * keeper->active_intervals < census->samples.count)
+            continue;
+        if (5 * keeper->turnover_rises >= 4 * suspect->turnover_rises)
+            growing++;
+        else
+            steady++;
+    }
+    /* Gradients and the optimizer's temporaries are steady whatever the batch. */
+    return growing > 1 && 2 * growing > steady;
+}
+
+static bool find_leak(struct leak *leak, const struct census *census, const struct keeper *keeper)
+{
+    const size_t count = census->samples.count;
+    /* A run that has already failed has no more steps to offer. */
+    const size_t least_rises = LEAST_RISES - (census->ran_out && count <= LEAKS_LEAST_STEPS);
+    const int64_t *blocks = keeper->series[SERIES_OLD_BLOCKS];
+    const int64_t *requested = keeper->series[SERIES_REQUESTED];
+    const struct growth changes = growth_changes(blocks, count);
+    struct growth growth;
+
+    /* A sawtooth whose low points also rise is a leak of the plain kind. */
+    if (changes.mass_falls && 2 * changes.falls <= changes.rises &&
+        (keeper->is_collected ||
+         !growth_goes_on(blocks, changes.last_mass_fall + 1, LEAST_RISES, &growth)))
+        return find_sawtooth(leak, census, keeper, &changes);
+    /* A count that only varies has a few last rises by chance. */
+    if (growth_goes_on(blocks, count, least_rises, &growth) &&
+        changes.falls < growth.rises + changes.mass_falls) {
+        leak->kind = LEAK_KEPT_BLOCKS;
+        measure_rises(leak, census, keeper->series[SERIES_OLD_BYTES], blocks, &growth);
+        return leak->bytes_per_step > 0;
+    }
+    if (!growth_changes(requested, count).falls && changes.rises < least_rises + 1 &&
+        growth_goes_on(requested, count, least_rises + 1, &growth) &&
+        !batches_grow(census, keeper)) {
+        leak->kind = LEAK_GROWING_BLOCK;
+        measure_rises(leak, census, requested, NULL, &growth);
+        return leak->bytes_per_step > 0;
+    }
+    return false;
+}
+
+/* One line that leaks on several call paths is one leak. */
+static void add_leak(struct leaks *leaks, const struct leak *leak)
+{
+    array_for_each (same, &leaks->list) {
+        if (same->site_key != leak->site_key || same->kind != leak->kind ||
+            same->is_afterwards != leak->is_afterwards || same->first_step != leak->first_step ||
+            same->last_step != leak->last_step)
+            continue;
+        if (leak->bytes_per_step > same->bytes_per_step)
+            same->stack = leak->stack;
+        same->bytes_per_step += leak->bytes_per_step;
+        same->first_bytes += leak->first_bytes;
+        same->last_bytes += leak->last_bytes;
+        same->first_blocks = figure_sum(same->first_blocks, leak->first_blocks);
+        same->last_blocks = figure_sum(same->last_blocks, leak->last_blocks);
+        return;
+    }
+    array_push(&leaks->list, *leak);
+}
+
+static void find_leaks(struct leaks *leaks, const struct census *census, bool is_afterwards)
+{
+    array_for_each (keeper, &census->keepers) {
+        struct leak leak = {.site_key = keeper->site_key,
+                            .stack = keeper->stack,
+                            .is_pytorch = keeper->is_pytorch,
+                            .is_managed = keeper->is_managed,
+                            .is_collected = keeper->is_collected,
+                            .is_afterwards = is_afterwards};
+
+        if (keeper->series[0] && find_leak(&leak, census, keeper) &&
+            (!is_afterwards || leak.last_bytes - leak.first_bytes >= LEAST_PASSING_BYTES))
+            add_leak(leaks, &leak);
+    }
+}
+
+static struct creep find_creep(const struct census *census)
+{
+    const struct sample *first = &census->samples.items[1], *last = first;
+    size_t rises = 0;
+
+    for (const struct sample *sample = first; sample <= array_last(&census->samples); sample++) {
+        if (sample->peak_reserved > last->peak_reserved) {
+            rises++;
+            last = sample;
+        }
+    }
+
+    int64_t in_use = array_last(&census->samples)->peak_allocated;
+    int64_t idled = (last->peak_reserved - in_use) - (first->peak_reserved - first->peak_allocated);
+    return (struct creep){rises >= LEAST_RISES &&
+                              idled >= last->peak_reserved / CREEP_SHARE_DIVISOR,
+                          first->step - 1,
+                          last->step - 1,
+                          first->peak_reserved,
+                          last->peak_reserved,
+                          first->peak_allocated,
+                          in_use};
+}
+
+static int64_t estimate_steps_left(const struct leaks *leaks, int64_t room)
+{
+    int64_t rate = 0;
+
+    /* A growing block and its larger copy are live at once. Managed memory can leave the card. */
+    array_for_each (leak, &leaks->list) {
+        if (leak->kind != LEAK_SAWTOOTH && !leak->is_managed)
+            rate += leak->bytes_per_step * (leak->kind == LEAK_GROWING_BLOCK ? 2 : 1);
+    }
+    return rate > 0 && is_known(room) ? room / rate : UNKNOWN;
+}
+
+/* Steps on both sides of a gap cannot be compared, since it is not known how many it hides. */
+static void choose_steps(struct leaks *leaks, const struct steps *steps)
+{
+    int64_t before_gap = 0, after_gap = 0;
+
+    array_for_each (step, &steps->list) {
+        before_gap += step->first_event < steps->first_gap_event;
+        after_gap += step->first_event >= steps->last_gap_event;
+    }
+    if (after_gap >= LEAKS_LEAST_STEPS * 4 || after_gap >= before_gap) {
+        leaks->last_step = (int64_t)steps->list.count;
+        leaks->first_step = leaks->last_step - after_gap + 1;
+    } else {
+        leaks->first_step = 1;
+        leaks->last_step = before_gap;
+    }
+}
+
+/* Such as the predictions of a final evaluation. */
+static void search_later_loop(struct leaks *leaks, struct trace *trace, struct sites *sites,
+                              const struct steps *main_steps)
+{
+    struct steps steps = steps_find_from(trace, sites, array_last(&main_steps->list)->end_event);
+
+    if (steps.list.count >= LEAKS_LEAST_STEPS && !steps.last_gap_event) {
+        struct census census =
+            census_take(trace, sites, &steps, leaks->device, 1, (int64_t)steps.list.count);
+
+        find_leaks(leaks, &census, true);
+        leaks->ran_out |= census.ran_out;
+        census_free(&census);
+    }
+    steps_free(&steps);
+}
+
+static int by_rate(const void *left, const void *right)
+{
+    const struct leak *first = left, *second = right;
+    int order = COMPARE(second->bytes_per_step, first->bytes_per_step);
+
+    return order ? order : COMPARE(first->stack, second->stack);
+}
+
+struct leaks leaks_find(struct trace *trace, struct sites *sites, const struct steps *steps,
+                        uint32_t device)
+{
+    struct leaks leaks = {.device = device, .steps_until_oom = UNKNOWN};
+
+    choose_steps(&leaks, steps);
+
+    int64_t count = leaks.last_step - leaks.first_step + 1;
+    if (count >= LEAKS_LEAST_STEPS - 1) {
+        struct census census =
+            census_take(trace, sites, steps, device, leaks.first_step, leaks.last_step);
+
+        leaks.ran_out = census.ran_out;
+        leaks.has_enough_steps = census.samples.count + census.ran_out >= LEAKS_LEAST_STEPS;
+        if (leaks.has_enough_steps) {
+            find_leaks(&leaks, &census, false);
+            leaks.creep = find_creep(&census);
+            leaks.steps_until_oom = estimate_steps_left(&leaks, census.least_room);
+        }
+        census_free(&census);
+    }
+    if (steps->list.count && array_last(&steps->list)->end_event != NEVER)
+        search_later_loop(&leaks, trace, sites, steps);
+    if (leaks.ran_out)
+        leaks.steps_until_oom = 0;
+    array_sort(&leaks.list, by_rate);
+    return leaks;
+}
+
+void leaks_free(struct leaks *leaks)
+{
+    array_free(&leaks->list);
+}

@@ -1,0 +1,55 @@
+/* What grows on one device from step to step. */
+#ifndef VRAMTRACE_ANALYSIS_LEAKS_LEAKS_H
+#define VRAMTRACE_ANALYSIS_LEAKS_LEAKS_H
+
+#include "analysis/steps/steps.h"
+
+#define LEAKS_LEAST_STEPS 5
+
+enum leak_kind {
+    LEAK_KEPT_BLOCKS,   /* Ever more blocks, as in a list or after a forgotten free. */
+    LEAK_GROWING_BLOCK, /* As many blocks as before, but ever larger. */
+    LEAK_SAWTOOTH,      /* Blocks pile up, and are then freed all at once. */
+};
+
+struct leak {
+    enum leak_kind kind;
+    uint64_t site_key;
+    uint32_t stack;
+    int64_t bytes_per_step; /* For a sawtooth, while it climbs. */
+
+    /* The evidence: from the end of one step to that of another, it went from so much to so much.
+     */
+    int64_t first_step, last_step;
+    int64_t first_bytes, last_bytes, first_blocks, last_blocks; /* Blocks may be UNKNOWN. */
+    int64_t interval;   /* Steps from one rise to the next. */
+    int64_t mass_frees; /* Of a sawtooth. */
+
+    bool is_pytorch, is_managed;
+    bool is_collected;  /* Freed by Python's cycle collector. */
+    bool is_afterwards; /* In a loop that follows the main one, whose steps these are. */
+};
+
+/* Reserved memory that grows faster than what is allocated. */
+struct creep {
+    bool is_found;
+    int64_t first_step, last_step;
+    int64_t first_reserved, last_reserved, first_allocated, last_allocated; /* Peaks until then. */
+};
+
+struct leaks {
+    uint32_t device;
+    int64_t first_step, last_step; /* That were compared. */
+    bool has_enough_steps;
+    ARRAY(struct leak) list; /* Largest first. */
+    struct creep creep;
+    bool ran_out;
+    int64_t steps_until_oom; /* An upper estimate; 0 if it ran out, UNKNOWN if nothing tells. */
+};
+
+/* Reads the trace from its start, and rewinds it. */
+struct leaks leaks_find(struct trace *trace, struct sites *sites, const struct steps *steps,
+                        uint32_t device);
+void leaks_free(struct leaks *leaks);
+
+#endif

@@ -1,0 +1,209 @@
+#include "analysis/steps/step_table.h"
+
+#include "analysis/ooms.h"
+#include "analysis/steps/marks.h"
+
+/* A program that pushes ranges and never pops them must not slow every event down. */
+#define MOST_OPEN_RANGES 256
+
+struct open_range {
+    uint64_t id, start_time;
+    size_t row;
+    bool is_nested_in_itself; /* The outer one has the figures. */
+};
+
+struct measurement {
+    struct step_table table;
+    const struct steps *steps;
+    struct model *model;
+    const struct device *device;
+    size_t steps_begun;
+    uint64_t next_boundary;
+    ARRAY(struct open_range) open;
+    struct map row_of_name; /* Its index plus 1. */
+};
+
+static struct usage usage_at_start(const struct device *device)
+{
+    int64_t allocated = device_allocated(device);
+
+    return (struct usage){
+        .peak_allocated = allocated, .peak_reserved = device_reserved(device), .floor = allocated};
+}
+
+static void usage_add(struct usage *sum, const struct usage *part)
+{
+    sum->peak_allocated = larger(sum->peak_allocated, part->peak_allocated);
+    sum->peak_reserved = larger(sum->peak_reserved, part->peak_reserved);
+    sum->floor = smaller(sum->floor, part->floor);
+    sum->allocations += part->allocations;
+    sum->ooms += part->ooms;
+    sum->launches = figure_sum(sum->launches, part->launches);
+}
+
+static void close_row(struct step_table *table, uint64_t time)
+{
+    struct step_row *row = array_last(&table->rows);
+
+    if (!row->is_between)
+        return;
+    row->usage.microseconds = larger((int64_t)time - (int64_t)row->start_time, 0);
+    if (!row->usage.allocations && !row->usage.ooms)
+        table->rows.count--;
+}
+
+/* Called before the event at which a step begins or ends. */
+static void cross_boundary(struct measurement *state, uint64_t event_number)
+{
+    const step_list *list = &state->steps->list;
+    const struct step *next =
+        state->steps_begun < list->count ? &list->items[state->steps_begun] : NULL;
+    struct step_row row = {.usage = usage_at_start(state->device)};
+
+    if (next && next->first_event <= event_number) {
+        row.start_time = next->start_time;
+        row.usage.microseconds = larger((int64_t)next->end_time - (int64_t)next->start_time, 0);
+        state->next_boundary = next->end_event;
+        state->steps_begun++;
+    } else {
+        row.is_between = true;
+        row.start_time = state->steps_begun ? list->items[state->steps_begun - 1].end_time : 0;
+        state->next_boundary = next ? next->first_event : NEVER;
+    }
+    row.number = (int64_t)state->steps_begun;
+    if (state->table.rows.count)
+        close_row(&state->table, row.start_time);
+    array_push(&state->table.rows, row);
+}
+
+static bool is_step_range(const struct measurement *state, uint64_t name)
+{
+    const struct tables *tables = &state->model->trace->tables;
+
+    return state->steps->source == STEPS_FROM_RANGES &&
+           range_family_key(tables_string(tables, name)) ==
+               range_family_key(tables_string(tables, state->steps->range_name));
+}
+
+static void begin_range(struct measurement *state, const struct vrt_record *event)
+{
+    const struct usage start = usage_at_start(state->device);
+    struct open_range range = {.id = event->range.id, .start_time = event->time};
+
+    if (state->open.count == MOST_OPEN_RANGES || is_step_range(state, event->range.name))
+        return;
+    if (!map_get(&state->row_of_name, event->range.name)) {
+        array_push(&state->table.ranges,
+                   (struct range_row){(uint32_t)event->range.name, 0, state->open.count, start});
+        map_put(&state->row_of_name, event->range.name, state->table.ranges.count);
+    }
+    range.row = map_get(&state->row_of_name, event->range.name) - 1;
+    array_for_each (outer, &state->open)
+        range.is_nested_in_itself |= outer->row == range.row;
+    state->table.ranges.items[range.row].count++;
+    usage_add(&state->table.ranges.items[range.row].usage, &start);
+    array_push(&state->open, range);
+}
+
+static void end_range_at(struct measurement *state, size_t index)
+{
+    struct open_range *range = &state->open.items[index];
+    struct usage *usage = &state->table.ranges.items[range->row].usage;
+
+    if (!range->is_nested_in_itself)
+        usage->microseconds = figure_sum(
+            usage->microseconds, larger((int64_t)(state->model->time - range->start_time), 0));
+    memmove(range, range + 1, (--state->open.count - index) * sizeof *range);
+}
+
+static void end_all_ranges(struct measurement *state)
+{
+    while (state->open.count)
+        end_range_at(state, state->open.count - 1);
+}
+
+static void follow_ranges(struct measurement *state, const struct vrt_record *event)
+{
+    if (event->kind == VRT_RANGE_BEGIN)
+        begin_range(state, event);
+    else if (event->kind == VRT_GAP)
+        end_all_ranges(state); /* The checkpoint after it restates those that are still open. */
+    for (size_t i = state->open.count; event->kind == VRT_RANGE_END && i-- > 0;) {
+        if (state->open.items[i].id == event->range.id) {
+            end_range_at(state, i);
+            return;
+        }
+    }
+}
+
+static void measure_event(struct measurement *state, const struct vrt_record *event, bool restated)
+{
+    const struct device *device = state->device;
+
+    while (state->model->event_number + 1 >= state->next_boundary)
+        cross_boundary(state, state->model->event_number + 1);
+
+    const int64_t allocated_before = device_allocated(device);
+    const bool is_here = model_apply(state->model, event, restated) == device;
+    const struct block *block = is_here && !restated ? state->model->allocated : NULL;
+    struct usage change = {.floor = INT64_MAX};
+
+    if (block) {
+        change = usage_at_start(device);
+        change.floor = allocated_before;
+        change.allocations = block->pool || !device_has_pool(device);
+    } else if (is_here && event_is_oom(event)) {
+        change.ooms = 1;
+    } else if (event->kind == VRT_LAUNCHES) {
+        change.launches = (int64_t)event->launches.count;
+    } else {
+        follow_ranges(state, event);
+        return;
+    }
+    usage_add(&array_last(&state->table.rows)->usage, &change);
+    array_for_each (range, &state->open) {
+        if (!range->is_nested_in_itself)
+            usage_add(&state->table.ranges.items[range->row].usage, &change);
+    }
+}
+
+static void forget_what_is_unknown(struct usage *usage, unsigned lacks)
+{
+    if (lacks & TRACE_LACKS_TIMES)
+        usage->microseconds = UNKNOWN;
+    if (lacks & TRACE_LACKS_DRIVER)
+        usage->launches = UNKNOWN;
+}
+
+struct step_table step_table_measure(struct trace *trace, const struct steps *steps,
+                                     uint32_t device)
+{
+    struct measurement state = {
+        .table.device = device, .steps = steps, .model = model_create(trace)};
+    struct event_batch batch;
+
+    state.device = state.model->devices.items[device];
+    cross_boundary(&state, 0);
+    trace_rewind(trace);
+    while (trace_read(trace, &batch)) {
+        for (size_t i = 0; i < batch.count; i++)
+            measure_event(&state, &batch.events[i], batch.restated);
+    }
+    close_row(&state.table, state.model->time);
+    end_all_ranges(&state);
+    array_for_each (row, &state.table.rows)
+        forget_what_is_unknown(&row->usage, trace->lacks);
+    array_for_each (range, &state.table.ranges)
+        forget_what_is_unknown(&range->usage, trace->lacks);
+
+    array_free(&state.open);
+    map_free(&state.row_of_name);
+    model_destroy(state.model);
+    return state.table;
+}
+
+void step_table_free(struct step_table *table)
+{
+    array_free(&table->rows);
+    array_free(&table->ranges);
+}

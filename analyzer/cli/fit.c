@@ -1,0 +1,100 @@
+#include <inttypes.h>
+#include <sys/wait.h>
+
+#include "cli/launch_options.h"
+#include "launch/child.h"
+#include "render/fit.h"
+#include "util/text.h"
+
+/* The optimizer's state appears in step 1, meets the activations in step 2, and has settled in 3.
+ */
+#define USUAL_STEPS 3
+
+static void announce_run(int64_t value)
+{
+    print_line(stderr, "vramtrace: trying %" PRId64 "...", value);
+}
+
+static void announce_outcome(const struct trial *trial)
+{
+    print_line(stderr, "  %s, with a peak of %s allocated", trial_outcome(trial).text,
+               SIZE_TEXT(trial->peak_allocated));
+}
+
+static bool has_placeholder(char *const *command)
+{
+    for (; *command; command++) {
+        if (strstr(*command, FIT_PLACEHOLDER))
+            return true;
+    }
+    return false;
+}
+
+static _Noreturn void fail_with_crash(const struct fit_result *result)
+{
+    const int status = result->wait_status;
+
+    fflush(stdout);
+    fputs(result->output, stderr);
+    fail("with %" PRId64 " the program %s %d, and not for lack of GPU memory. Fix that, or search "
+         "only where it works, with --min and --max",
+         result->last_value, WIFSIGNALED(status) ? "died of signal" : "exited with status",
+         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static int run_fit(int argc, char **argv)
+{
+    struct fit_settings settings = {
+        launch_settings_default(), {1, INT32_MAX}, argv, announce_run, announce_outcome};
+    bool json = false;
+    const struct option_spec options[] = {
+        {"steps", "N", "Run each value for N steps; by default, 3",
+         .number = &settings.launch.steps},
+        {"min", "N", "Try nothing below N", .number = &settings.range.least},
+        {"max", "N", "Try nothing above N", .number = &settings.range.most},
+        {"json", NULL, "Print JSON", .flag = &json},
+        {"output", "DIR", "Keep each value's traces, in DIR/VALUE", .letter = 'o',
+         .text = &settings.launch.output},
+        {0},
+    };
+    struct fit_result result;
+    struct error error;
+
+    settings.launch.steps = USUAL_STEPS;
+    launch_options_parse(&settings.launch, &fit_command, options, argc, argv);
+    if (!has_placeholder(argv))
+        fail("write " FIT_PLACEHOLDER " where the value goes, as in `%s`", fit_command.example);
+    if (settings.range.least < 1 || settings.range.least > settings.range.most)
+        fail("--min must be at least 1, and no more than --max");
+    if (!fit_search(&settings, &result, &error))
+        fail("%s", error.message);
+
+    if (json) {
+        struct json document = json_begin(stdout);
+
+        json_fit_fields(&document, &result);
+        json_end(&document);
+    } else {
+        struct terminal terminal = terminal_open(stdout);
+
+        print_fit(&terminal, &result);
+    }
+    if (result.ending == FIT_CRASHED)
+        fail_with_crash(&result);
+    if (result.ending == FIT_INTERRUPTED)
+        exit_like(result.wait_status);
+    fit_result_free(&result);
+    return is_known(result.largest) ? EXIT_DONE : EXIT_CHECK_FAILED;
+}
+
+const struct command fit_command = {
+    .name = "fit",
+    .summary = "Find the largest batch size that runs, by trying few",
+    .operands = "-- COMMAND... " FIT_PLACEHOLDER " ...",
+    .details =
+        "The value replaces each " FIT_PLACEHOLDER ". The answer is exact for the steps that "
+        "were run.",
+    .example =
+        "vramtrace fit --simulate a100-80gb -- python train.py --batch-size " FIT_PLACEHOLDER,
+    .run = run_fit,
+};

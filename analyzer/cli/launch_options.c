@@ -1,0 +1,42 @@
+#include "cli/launch_options.h"
+
+#include "util/figure.h"
+
+struct launch_settings launch_settings_default(void)
+{
+    return (struct launch_settings){.gpu_count = UNKNOWN,
+                                    .capacity = UNKNOWN,
+                                    .max_size = UNKNOWN,
+                                    .steps = UNKNOWN,
+                                    .program_output = -1};
+}
+
+void launch_options_parse(struct launch_settings *settings, const struct command *command,
+                          const struct option_spec *options, int argc, char **argv)
+{
+    const struct option_spec shared[] = {
+        {"force", NULL, "Replace another run's traces in DIR", .flag = &settings->force},
+        {"simulate", "GPU", "Use a simulated GPU, such as t4 or a100-80gb", .text = &settings->gpu},
+        {"gpus", "N", "Simulate this many", .number = &settings->gpu_count},
+        {"capacity", "SIZE", "Make the card, real or simulated, this size",
+         .size = &settings->capacity},
+        {0},
+    };
+    ARRAY(struct option_spec) all = {0};
+
+    for (; options->name; options++)
+        array_push(&all, *options);
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        array_push(&all, shared[i]);
+    if (options_parse(command, all.items, OPERANDS_END_OPTIONS, argc, argv) == 0)
+        fail("%s needs a command to run, as in `%s`", command->name, command->example);
+    array_free(&all);
+
+    if (!settings->gpu && is_known(settings->gpu_count))
+        fail("--gpus counts simulated GPUs: add --simulate GPU, or choose real ones with "
+             "CUDA_VISIBLE_DEVICES");
+    if (is_known(settings->capacity) && settings->capacity < MIB)
+        fail("--capacity is only %s: add a unit, as in 16GiB", SIZE_TEXT(settings->capacity));
+    if (settings->steps == 0)
+        fail("--steps 0 would run nothing: give 1 or more");
+}

@@ -1,0 +1,95 @@
+#include "fit/trial.h"
+
+#include "analysis/steps/steps.h"
+#include "analysis/survey.h"
+#include "symbols/frame_names.h"
+
+/* PyTorch tries cuDNN's algorithms until one's workspace fits, and the program never hears of it.
+ */
+static const char *const probing_functions[] = {"generate_and_filter_plans", "try_plans",
+                                                "try_configs"};
+
+static bool is_probe(const struct tables *tables, const struct oom *oom)
+{
+    struct stack_walk walk = stack_walk_begin(tables, oom->at.stack);
+    struct location location;
+
+    while (oom->outcome != OUTCOME_FATAL && stack_walk_next(&walk, &location)) {
+        for (size_t i = 0; !location.is_python && i < COUNT_OF(probing_functions); i++) {
+            if (strstr(location.function, probing_functions[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void note_steps_and_oom(struct trial *trial, struct survey *survey)
+{
+    struct steps steps = steps_find(survey->trace, &survey->sites);
+
+    trial->steps = larger(trial->steps, known_or(tables_number(&survey->trace->tables, "last_step"),
+                                                 (int64_t)steps.list.count));
+    array_for_each (oom, &survey->log.ooms) {
+        if (trial->fits && oom->device && !is_probe(&survey->trace->tables, oom)) {
+            trial->fits = false;
+            trial->cause = cause_name(oom->verdict.cause);
+            trial->oom_step = steps_number_at(&steps, oom->at.event_number);
+        }
+    }
+    steps_free(&steps);
+}
+
+/* Returns whether this process has the fullest device so far. */
+static bool note_sizes(struct trial *trial, const struct survey *survey)
+{
+    bool is_fullest = false;
+
+    array_for_each (device, &survey->devices) {
+        const struct counters *peaks = &device->counters;
+        int64_t room = figure_sum(device_headroom(device), peaks->peak_reserved);
+
+        if (peaks->peak_allocated <= trial->peak_allocated)
+            continue;
+        trial->peak_allocated = peaks->peak_allocated;
+        trial->peak_reserved = peaks->peak_reserved;
+        trial->capacity = device->fullest->moment.ledger.capacity;
+        trial->room = room;
+        is_fullest = true;
+    }
+    return is_fullest;
+}
+
+void sentence_list_free(sentence_list *sentences)
+{
+    array_for_each (sentence, sentences)
+        free(*sentence);
+    array_free(sentences);
+}
+
+bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *caveats,
+                 struct error *error)
+{
+    trial->fits = true;
+    trial->peak_allocated = trial->peak_reserved = trial->capacity = trial->room = UNKNOWN;
+    trial->oom_step = UNKNOWN;
+    array_for_each (path, traces) {
+        struct trace *trace = trace_open(*path, error);
+
+        if (!trace)
+            return false;
+        frame_names_complete(trace);
+
+        struct survey *survey = survey_trace(trace, &(struct survey_options){.device = UNKNOWN});
+        note_steps_and_oom(trial, survey);
+        if (note_sizes(trial, survey)) {
+            sentence_list_free(caveats);
+            array_for_each (sentence, &survey->caveats.sentences) {
+                if (!strstr(*sentence, "--steps")) /* The answer says so itself. */
+                    array_push(caveats, string_format("%s", *sentence));
+            }
+        }
+        survey_destroy(survey);
+        trace_close(trace);
+    }
+    return true;
+}

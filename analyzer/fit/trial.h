@@ -1,0 +1,16 @@
+/* Reads a finished run's traces. */
+#ifndef VRAMTRACE_FIT_TRIAL_H
+#define VRAMTRACE_FIT_TRIAL_H
+
+#include "fit/search.h"
+#include "read/folder.h"
+
+typedef ARRAY(char *) sentence_list;
+
+/* Fills in all but the value and the time, and gives the caveats of the fullest process. */
+bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *caveats,
+                 struct error *error);
+
+void sentence_list_free(sentence_list *sentences);
+
+#endif

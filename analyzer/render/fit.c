@@ -1,0 +1,131 @@
+#include "render/fit.h"
+
+#include <inttypes.h>
+
+#include "render/table.h"
+
+#define BAR_WIDTH 16
+
+struct outcome_text trial_outcome(const struct trial *trial)
+{
+    struct outcome_text outcome = {"fits"};
+
+    if (!trial->fits && is_known(trial->oom_step))
+        snprintf(outcome.text, sizeof outcome.text, "out of memory in step %" PRId64 " (%s)",
+                 trial->oom_step, trial->cause);
+    else if (!trial->fits)
+        snprintf(outcome.text, sizeof outcome.text, "out of memory (%s)", trial->cause);
+    return outcome;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return COMPARE(((const struct trial *)left)->value, ((const struct trial *)right)->value);
+}
+
+static void print_trials(const struct terminal *terminal, const trial_list *trials)
+{
+    struct table table = {.columns = "rrbrrl"};
+    trial_list sorted = {0};
+
+    array_for_each (trial, trials)
+        array_push(&sorted, *trial);
+    array_sort(&sorted, by_value);
+    table_heading(&table, (const char *const[]){FIT_PLACEHOLDER, "peak allocated", "",
+                                                "peak reserved", "time", ""});
+    array_for_each (trial, &sorted) {
+        table_cell(&table, "%" PRId64, trial->value);
+        table_cell(&table, "%s", SIZE_TEXT(trial->peak_allocated));
+        table_cell(&table, "%s", bar_of(trial->peak_allocated, trial->capacity, BAR_WIDTH).text);
+        table_cell(&table, "%s", SIZE_TEXT(trial->peak_reserved));
+        table_cell(&table, "%s", DURATION_TEXT(trial->microseconds));
+        table_cell(&table, "%s", trial_outcome(trial).text);
+    }
+    table_print(&table, terminal);
+    array_free(&sorted);
+}
+
+static void print_answer(const struct terminal *terminal, const struct fit_result *result)
+{
+    const int64_t ran = search_best_fit(&result->trials)->steps;
+
+    if (result->ending == FIT_FOUND)
+        terminal_line(terminal, STYLE_BOLD,
+                      "The largest that fits is %" PRId64 ": it runs, and %" PRId64 " does not.",
+                      result->largest, result->largest + 1);
+    else
+        terminal_line(terminal, STYLE_BOLD, "%" PRId64 " fits, and --max allows no more.",
+                      result->largest);
+    if (ran >= result->steps)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "That holds for the first %s step%s. A larger batch, a validation pass or a "
+                      "leak after them can need more; --steps looks further.",
+                      COUNT_TEXT(result->steps), plural(result->steps));
+    else
+        terminal_line(terminal, STYLE_PLAIN,
+                      "That holds for the whole program, which ended after %s step%s.",
+                      COUNT_TEXT(ran), plural(ran));
+}
+
+void print_fit(const struct terminal *terminal, const struct fit_result *result)
+{
+    if (!result->trials.count)
+        return;
+    if (result->ending == FIT_FOUND || result->ending == FIT_AT_MOST)
+        print_answer(terminal, result);
+    else if (result->ending == FIT_NOTHING_FITS)
+        terminal_line(terminal, STYLE_BAD,
+                      "Nothing fits, not even %" PRId64 ". `vramtrace run` with that value "
+                      "explains why.",
+                      result->last_value);
+    else if (result->ending == FIT_FLAT)
+        terminal_line(terminal, STYLE_BAD,
+                      "GPU memory does not grow with " FIT_PLACEHOLDER ", up to %" PRId64
+                      ". Check that the program uses that argument.",
+                      result->last_value);
+    else
+        terminal_line(terminal, STYLE_BOLD, "The search stopped early, after these runs.");
+    terminal_blank_line(terminal);
+    print_trials(terminal, &result->trials);
+    if (result->caveats.count)
+        terminal_blank_line(terminal);
+    array_for_each (sentence, &result->caveats)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s", *sentence);
+}
+
+static void json_trial(struct json *json, const struct trial *trial)
+{
+    json_begin_object(json, NULL);
+    json_integer(json, "value", trial->value);
+    json_bool(json, "fits", trial->fits);
+    json_figure(json, "peak_allocated_bytes", trial->peak_allocated);
+    json_figure(json, "peak_reserved_bytes", trial->peak_reserved);
+    json_figure(json, "capacity_bytes", trial->capacity);
+    json_integer(json, "steps", trial->steps);
+    json_figure(json, "oom_step", trial->oom_step);
+    json_string(json, "cause", trial->cause);
+    json_seconds(json, "seconds", trial->microseconds);
+    json_end_object(json);
+}
+
+void json_fit_fields(struct json *json, const struct fit_result *result)
+{
+    static const char *const endings[] = {
+        [FIT_FOUND] = "found",     [FIT_NOTHING_FITS] = "nothing_fits",
+        [FIT_AT_MOST] = "at_most", [FIT_FLAT] = "flat",
+        [FIT_CRASHED] = "crashed", [FIT_INTERRUPTED] = "interrupted",
+    };
+
+    json_figure(json, "largest", result->largest);
+    json_string(json, "ending", endings[result->ending]);
+    json_integer(json, "steps", result->steps);
+    json_bool(json, "simulated", result->simulated != NULL);
+    json_begin_array(json, "trials");
+    array_for_each (trial, &result->trials)
+        json_trial(json, trial);
+    json_end_array(json);
+    json_begin_array(json, "notes");
+    array_for_each (sentence, &result->caveats)
+        json_string(json, NULL, *sentence);
+    json_end_array(json);
+}

@@ -1,0 +1,89 @@
+#include "analysis/advice/leak_advice.h"
+#include "render/json_parts.h"
+#include "render/leaks.h"
+#include "render/steps.h"
+
+struct placed_leak {
+    const struct leaks_view *view;
+    const struct leak *leak;
+};
+
+static int by_rate(const void *left, const void *right)
+{
+    const struct placed_leak *first = left, *second = right;
+    int order = COMPARE(second->leak->bytes_per_step, first->leak->bytes_per_step);
+
+    return order                         ? order
+           : first->view != second->view ? COMPARE(first->view, second->view)
+                                         : COMPARE(first->leak, second->leak);
+}
+
+void json_leak_fields(struct json *json, struct sites *sites, const struct leak *leak)
+{
+    json_site_fields(json, sites, leak->stack);
+    json_string(json, "kind", leak_kind_key(leak->kind));
+    json_integer(json, "bytes_per_step", leak->bytes_per_step);
+    json_begin_object(json, "evidence");
+    json_string(json, "text", leak_evidence(leak).text);
+    json_integer(json, "first_step", leak->first_step);
+    json_integer(json, "last_step", leak->last_step);
+    json_integer(json, "first_bytes", leak->first_bytes);
+    json_integer(json, "last_bytes", leak->last_bytes);
+    json_figure(json, "first_blocks", leak->first_blocks);
+    json_figure(json, "last_blocks", leak->last_blocks);
+    json_figure(json, "interval_steps", leak->interval);
+    json_integer(json, "mass_frees", leak->mass_frees);
+    json_bool(json, "after_last_step", leak->is_afterwards);
+    json_end_object(json);
+    json_string(json, "remedy", leak_remedy(leak));
+}
+
+static void json_creep(struct json *json, const char *key, const struct creep *creep)
+{
+    if (!creep->is_found) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_integer(json, "first_step", creep->first_step);
+    json_integer(json, "last_step", creep->last_step);
+    json_integer(json, "first_reserved_bytes", creep->first_reserved);
+    json_integer(json, "last_reserved_bytes", creep->last_reserved);
+    json_integer(json, "first_allocated_bytes", creep->first_allocated);
+    json_integer(json, "last_allocated_bytes", creep->last_allocated);
+    json_end_object(json);
+}
+
+void json_leaks_fields(struct json *json, const struct leaks_view *views, size_t count)
+{
+    ARRAY(struct placed_leak) all = {0};
+
+    json_begin_array(json, "devices");
+    for (const struct leaks_view *view = views; view < views + count; view++) {
+        json_begin_object(json, NULL);
+        json_identity_fields(json, view->survey, view->leaks.device);
+        json_step_source_fields(json, view->steps);
+        json_bool(json, "enough_steps", view->leaks.has_enough_steps);
+        json_figure(json, "steps_until_oom", view->leaks.steps_until_oom);
+        json_creep(json, "creeping_fragmentation", &view->leaks.creep);
+        json_end_object(json);
+        array_for_each (leak, &view->leaks.list)
+            array_push(&all, (struct placed_leak){view, leak});
+    }
+    json_end_array(json);
+
+    array_sort(&all, by_rate);
+    json_begin_array(json, "leaks");
+    array_for_each (placed, &all) {
+        struct survey *survey = placed->view->survey;
+
+        json_begin_object(json, NULL);
+        json_leak_fields(json, &survey->sites, placed->leak);
+        json_identity_fields(json, survey, placed->view->leaks.device);
+        json_figure(json, "steps_until_oom", placed->view->leaks.steps_until_oom);
+        json_frames(json, "frames", survey->sites.tables, placed->leak->stack);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    array_free(&all);
+}

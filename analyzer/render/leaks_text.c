@@ -1,0 +1,100 @@
+#include <inttypes.h>
+
+#include "analysis/advice/leak_advice.h"
+#include "analysis/frame_rules.h"
+#include "render/leaks.h"
+#include "render/steps.h"
+
+#define SHOWN_CALLERS 3
+
+/* The site may be a wrapper of cudaMalloc, or a layer that many lines call. */
+static void print_callers(const struct terminal *terminal, struct sites *sites, uint32_t stack)
+{
+    const struct site site = site_of(sites, stack);
+    struct stack_walk walk = stack_walk_begin(sites->tables, stack);
+    struct location location;
+
+    if (site.has_model && !site.is_own)
+        terminal_line(terminal, STYLE_DIM, "    in the model at %s",
+                      location_text(&site.model).text);
+    for (int seen = 0; seen <= SHOWN_CALLERS && stack_walk_next(&walk, &location);) {
+        if (frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count) >= RANK_OWN &&
+            seen++ > 0)
+            terminal_line(terminal, STYLE_DIM, "    called from %s", location_text(&location).text);
+    }
+}
+
+static void print_each_leak(const struct text_view *view, const struct leaks_view *leaks)
+{
+    const struct terminal *terminal = &view->terminal;
+    const size_t count = leaks->leaks.list.count;
+    const char *last_remedy = NULL;
+
+    for (size_t i = 0; i < count && i < view->rows; i++) {
+        const struct leak *leak = &leaks->leaks.list.items[i];
+
+        terminal_blank_line(terminal);
+        terminal_line(terminal, STYLE_BAD, "  %s a step at %s", SIZE_TEXT(leak->bytes_per_step),
+                      site_with_source(&leaks->survey->sites, leak->stack).text);
+        print_callers(terminal, &leaks->survey->sites, leak->stack);
+        terminal_line(terminal, STYLE_PLAIN, "    %s", leak_evidence(leak).text);
+        if (leak_remedy(leak) != last_remedy)
+            terminal_line(terminal, STYLE_GOOD, "    %s", last_remedy = leak_remedy(leak));
+    }
+    if (count > view->rows)
+        terminal_line(terminal, STYLE_DIM, "  %zu smaller ones; --all shows them",
+                      count - view->rows);
+}
+
+static void print_verdict(const struct terminal *terminal, const struct leaks_view *view)
+{
+    const struct leaks *leaks = &view->leaks;
+    int64_t rate = 0;
+
+    array_for_each (leak, &leaks->list)
+        rate += leak->bytes_per_step;
+    if (leaks->list.count)
+        terminal_line(terminal, STYLE_PLAIN, "%zu site%s by %s a step.", leaks->list.count,
+                      leaks->list.count == 1 ? " grows" : "s grow", SIZE_TEXT(rate));
+    else if (!leaks->has_enough_steps)
+        terminal_line(terminal, STYLE_WARNING,
+                      "There are too few steps to tell a leak from warm-up: record at least %d, "
+                      "and better 50.",
+                      LEAKS_LEAST_STEPS);
+    else
+        terminal_line(terminal, STYLE_GOOD,
+                      "No leak: no site keeps growing from step %" PRId64 " to step %" PRId64 ".",
+                      leaks->first_step, leaks->last_step);
+
+    if (leaks->list.count && leaks->ran_out)
+        terminal_line(terminal, STYLE_BAD,
+                      "The program ran out of memory; `vramtrace explain` has that moment.");
+    else if (leaks->list.count && is_known(leaks->steps_until_oom))
+        terminal_line(terminal, STYLE_WARNING,
+                      "At that rate, memory lasts for an estimated %s more step%s at most.",
+                      COUNT_TEXT(leaks->steps_until_oom), plural(leaks->steps_until_oom));
+}
+
+static void print_creep(const struct terminal *terminal, const struct creep *creep)
+{
+    terminal_blank_line(terminal);
+    terminal_line(terminal, STYLE_WARNING,
+                  "Creeping fragmentation: from step %" PRId64 " to step %" PRId64
+                  ", reserved memory rose from %s to %s, while the allocated peak went from %s to "
+                  "%s. The cache holds segments that later requests do not fit.",
+                  creep->first_step, creep->last_step, SIZE_TEXT(creep->first_reserved),
+                  SIZE_TEXT(creep->last_reserved), SIZE_TEXT(creep->first_allocated),
+                  SIZE_TEXT(creep->last_allocated));
+    terminal_line(terminal, STYLE_GOOD,
+                  "Pad batches to a few sizes, or run the largest first. In PyTorch, set "
+                  "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+}
+
+void print_leaks(const struct text_view *view, const struct leaks_view *leaks)
+{
+    print_steps_headline(view, leaks->survey, leaks->steps, leaks->leaks.device);
+    print_verdict(&view->terminal, leaks);
+    print_each_leak(view, leaks);
+    if (leaks->leaks.creep.is_found)
+        print_creep(&view->terminal, &leaks->leaks.creep);
+}

@@ -1,0 +1,28 @@
+#ifndef VRAMTRACE_RENDER_STEPS_H
+#define VRAMTRACE_RENDER_STEPS_H
+
+#include "analysis/steps/step_table.h"
+#include "render/json.h"
+#include "render/text_parts.h"
+
+/* One device of one process. */
+struct steps_view {
+    struct survey *survey;
+    const struct steps *steps;
+    struct step_table table;
+};
+
+/* Says how many steps there are, and how they were found. */
+void print_steps_headline(const struct text_view *view, struct survey *survey,
+                          const struct steps *steps, uint32_t device);
+
+/* Beyond `view->rows`, it leaves out ordinary steps. */
+void print_steps(const struct text_view *view, const struct steps_view *steps);
+
+/* Adds `steps`, `between_steps`, `ranges` and `devices`. */
+void json_steps_fields(struct json *json, const struct steps_view *views, size_t count);
+
+/* Adds `source`, `step_count` and `passes_per_step`. */
+void json_step_source_fields(struct json *json, const struct steps *steps);
+
+#endif
