@@ -17,6 +17,8 @@ typedef enum {
 enum {
     NVML_VALUE_NOT_AVAILABLE = -1,
     NVML_DEVICE_UUID_V2_BUFFER_SIZE = 96,
+    NVML_FI_DEV_NVLINK_LINK_COUNT = 91,
+    NVML_VALUE_TYPE_UNSIGNED_INT = 1,
 };
 
 typedef struct nvmlMemory_st {
@@ -47,6 +49,18 @@ typedef struct nvmlProcessInfo_st {
 
 typedef nvmlProcessInfo_t nvmlProcessInfo_v2_t;
 
+typedef struct nvmlFieldValue_st {
+    unsigned int fieldId;
+    unsigned int scopeId;
+    long long timestamp;
+    long long latencyUsec;
+    unsigned int valueType;
+    nvmlReturn_t nvmlReturn;
+    unsigned long long value;
+} nvmlFieldValue_t;
+
+typedef struct nvmlGpuFabricInfoV nvmlGpuFabricInfoV_t;
+
 nvmlReturn_t nvmlInit(void);
 nvmlReturn_t nvmlInit_v2(void);
 nvmlReturn_t nvmlInitWithFlags(unsigned int);
@@ -71,5 +85,10 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t, unsigned int 
                                                      nvmlProcessInfo_v2_t *);
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned int *,
                                                      nvmlProcessInfo_t *);
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t, unsigned int *);
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t, unsigned int *);
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t, int, nvmlFieldValue_t *);
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t, unsigned int *, unsigned int *);
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t, nvmlGpuFabricInfoV_t *);
 
 #endif

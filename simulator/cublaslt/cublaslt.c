@@ -1,5 +1,6 @@
 /* The caller brings cuBLASLt's workspace, so nothing in a descriptor bears on memory. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "abi/cublas.h"
 #include "client/client.h"
@@ -14,35 +15,99 @@ static cublasStatus_t check(bool is_valid)
     return is_valid ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
 }
 
+/* Every kind of object. XLA reads back what it has set, and no attribute exceeds eight bytes. */
+struct attributes {
+    uint64_t values[64];
+};
+
+static void *created(struct attributes initial)
+{
+    return memcpy(zeroed(sizeof initial), &initial, sizeof initial);
+}
+
+static cublasStatus_t set_attribute(void *object, unsigned attribute, const void *value,
+                                    size_t size)
+{
+    struct attributes *attributes = object;
+
+    TRY(check(object && value && size));
+    if (attribute < COUNT_OF(attributes->values))
+        memcpy(&attributes->values[attribute], value, smaller(size, sizeof(uint64_t)));
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+static cublasStatus_t get_attribute(const void *object, unsigned attribute, void *value,
+                                    size_t size, size_t *written)
+{
+    const struct attributes *attributes = object;
+
+    TRY(check(object && attribute < COUNT_OF(attributes->values) && value && size &&
+              size <= sizeof(uint64_t)));
+    memcpy(value, &attributes->values[attribute], size);
+    if (written)
+        *written = size;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
-#define OBJECT(name, type, ...)                              \
-    cublasStatus_t name##Create(type *object, ##__VA_ARGS__) \
-    {                                                        \
-        TRY(check(object));                                  \
-        *object = zeroed(1);                                 \
-        return CUBLAS_STATUS_SUCCESS;                        \
-    }                                                        \
-    cublasStatus_t name##Destroy(type object)                \
-    {                                                        \
-        free(object);                                        \
-        return CUBLAS_STATUS_SUCCESS;                        \
+#define DESTRUCTOR(name, type)                \
+    cublasStatus_t name##Destroy(type object) \
+    {                                         \
+        free(object);                         \
+        return CUBLAS_STATUS_SUCCESS;         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define DESCRIPTOR(name, ...)                                                     \
-    OBJECT(name, name##_t, ##__VA_ARGS__)                                         \
-    cublasStatus_t name##SetAttribute(name##_t object, UNUSED unsigned attribute, \
-                                      const void *value, size_t size)             \
-    {                                                                             \
-        return check(object && value && size);                                    \
+#define DESCRIPTOR(name)                                                                      \
+    DESTRUCTOR(name, name##_t)                                                                \
+    cublasStatus_t name##SetAttribute(name##_t object, unsigned attribute, const void *value, \
+                                      size_t size)                                            \
+    {                                                                                         \
+        return set_attribute(object, attribute, value, size);                                 \
     }
 
-OBJECT(cublasLt, cublasLtHandle_t)
+#define READABLE_DESCRIPTOR(name)                                                       \
+    DESCRIPTOR(name)                                                                    \
+    cublasStatus_t name##GetAttribute(name##_t object, unsigned attribute, void *value, \
+                                      size_t size, size_t *written)                     \
+    {                                                                                   \
+        return get_attribute(object, attribute, value, size, written);                  \
+    }
+
+#define CREATE(object, ...)                                  \
+    TRY(check(object));                                      \
+    *(object) = created((struct attributes){{__VA_ARGS__}}); \
+    return CUBLAS_STATUS_SUCCESS
+
+DESTRUCTOR(cublasLt, cublasLtHandle_t)
 DESCRIPTOR(cublasLtMatmulPreference)
-DESCRIPTOR(cublasLtMatmulDesc, UNUSED cublasComputeType_t compute_type,
-           UNUSED cudaDataType scale_type)
-DESCRIPTOR(cublasLtMatrixLayout, UNUSED cudaDataType type, UNUSED uint64_t rows,
-           UNUSED uint64_t columns, UNUSED int64_t stride)
+READABLE_DESCRIPTOR(cublasLtMatmulDesc)
+READABLE_DESCRIPTOR(cublasLtMatrixLayout)
+
+cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle)
+{
+    CREATE(handle, 0);
+}
+
+cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t *preference)
+{
+    CREATE(preference, 0);
+}
+
+cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *operation,
+                                        cublasComputeType_t compute_type, cudaDataType scale_type)
+{
+    CREATE(operation, [CUBLASLT_MATMUL_DESC_COMPUTE_TYPE] = compute_type,
+           [CUBLASLT_MATMUL_DESC_SCALE_TYPE] = scale_type);
+}
+
+cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *layout, cudaDataType type,
+                                          uint64_t rows, uint64_t columns, int64_t stride)
+{
+    CREATE(layout, [CUBLASLT_MATRIX_LAYOUT_TYPE] = type, [CUBLASLT_MATRIX_LAYOUT_ROWS] = rows,
+           [CUBLASLT_MATRIX_LAYOUT_COLS] = columns, [CUBLASLT_MATRIX_LAYOUT_LD] = (uint64_t)stride,
+           [CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT] = 1);
+}
 
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle,
                                               cublasLtMatmulDesc_t operation,

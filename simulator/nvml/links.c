@@ -1,0 +1,56 @@
+/* How a card is connected, which XLA asks for its cost model: PCIe 3 x16, and nothing else. */
+#include "abi/nvml.h"
+#include "common/common.h"
+
+static nvmlReturn_t answer(nvmlDevice_t device, unsigned int *output, unsigned int value)
+{
+    TRY(nvmlDeviceGetIndex(device, output));
+    *output = value;
+    return NVML_SUCCESS;
+}
+
+/* As on a real card that lacks the feature. */
+static nvmlReturn_t lacked_by(nvmlDevice_t device)
+{
+    unsigned int index;
+    TRY(nvmlDeviceGetIndex(device, &index));
+    return NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned int *generation)
+{
+    return answer(device, generation, 3);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned int *width)
+{
+    return answer(device, width, 16);
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *fields)
+{
+    unsigned int index;
+    TRY(nvmlDeviceGetIndex(device, &index));
+    REQUIRE(fields, NVML_ERROR_INVALID_ARGUMENT);
+    for (nvmlFieldValue_t *field = fields; field < fields + count; field++) {
+        bool is_known = field->fieldId == NVML_FI_DEV_NVLINK_LINK_COUNT;
+        *field = (nvmlFieldValue_t){
+            .fieldId = field->fieldId,
+            .scopeId = field->scopeId,
+            .valueType = NVML_VALUE_TYPE_UNSIGNED_INT,
+            .nvmlReturn = is_known ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED,
+        };
+    }
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, UNUSED unsigned int *current,
+                                  UNUSED unsigned int *pending)
+{
+    return lacked_by(device);
+}
+
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, UNUSED nvmlGpuFabricInfoV_t *fabric)
+{
+    return lacked_by(device);
+}
