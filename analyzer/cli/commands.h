@@ -19,6 +19,7 @@ extern const struct command timeline_command;
 extern const struct command steps_command;
 extern const struct command leaks_command;
 extern const struct command fit_command;
+extern const struct command watch_command;
 extern const struct command doctor_command;
 
 #endif

@@ -9,7 +9,7 @@
 
 static const struct command *const commands[] = {
     &run_command,   &explain_command, &report_command, &timeline_command, &steps_command,
-    &leaks_command, &fit_command,     &export_command, &doctor_command,
+    &leaks_command, &fit_command,     &export_command, &watch_command,    &doctor_command,
 };
 
 static void print_help(FILE *out)

@@ -37,12 +37,15 @@ bool search_is_flat(const trial_list *trials)
            array_last(trials)->peak_allocated <= (array_last(trials) - FLAT_JUMPS)->peak_allocated;
 }
 
-/* The value at which the line fills the card, or UNKNOWN. */
+/* The value at which the line fills the card, or UNKNOWN. The first line starts from nothing, and
+ * so falls short by the weights' share. */
 static int64_t extrapolate(const trial_list *trials, const struct trial *best)
 {
+    static const struct trial nothing = {0};
     const struct trial *earlier = latest(trials, (size_t)(best - trials->items), true);
 
-    if (!earlier || !is_known(best->room) || best->peak_allocated <= earlier->peak_allocated)
+    earlier = earlier ? earlier : &nothing;
+    if (!is_known(best->room) || best->peak_allocated <= earlier->peak_allocated)
         return UNKNOWN;
 
     double further = (double)figure_less(best->room, best->peak_allocated) *
@@ -61,14 +64,12 @@ static int streak_of(const trial_list *trials)
     return (int)(trials->count - start);
 }
 
-/* Doubles with each of the latest trials that fitted although the line said that it would not. */
-static int64_t stride_past_line(const trial_list *trials)
+/* Doubles with each value that fitted although the line had ended below it. */
+static int64_t stride_past_line(const trial_list *trials, const struct trial *best)
 {
-    const struct trial *best = search_best_fit(trials);
     const struct trial *earlier = latest(trials, (size_t)(best - trials->items), true);
 
-    return earlier && best == array_last(trials) && extrapolate(trials, earlier) < best->value &&
-                   is_known(extrapolate(trials, earlier))
+    return earlier && known_or(extrapolate(trials, earlier), INT64_MAX) < best->value
                ? 2 * (best->value - earlier->value)
                : 1;
 }
@@ -78,7 +79,8 @@ static int64_t climb(const trial_list *trials, const struct trial *best, int64_t
     int64_t furthest = best->value > most / LONGEST_JUMP ? most : best->value * LONGEST_JUMP;
     int64_t guess = known_or(extrapolate(trials, best), furthest);
 
-    return smaller(larger(guess, figure_sum(best->value, stride_past_line(trials))), furthest);
+    return smaller(larger(guess, figure_sum(best->value, stride_past_line(trials, best))),
+                   furthest);
 }
 
 static int64_t narrow(const trial_list *trials, const struct trial *best, int64_t failing)

@@ -89,7 +89,6 @@ static void open_if_new(struct follower *follower, const char *path)
 static void catch_up(const struct follower *follower, struct followed *followed)
 {
     const struct trace *trace = followed->trace;
-    const uint64_t first_event = followed->model->event_number;
     struct stat status;
     struct event_batch batch;
     /* A program can write faster than this reads, and the caller must get its turn. */
@@ -110,7 +109,6 @@ static void catch_up(const struct follower *follower, struct followed *followed)
         late_events += vrt_whole_length(trace) > length ? (int64_t)batch.count : 0;
     }
     named_tables_update(&followed->named, &trace->tables);
-    followed->has_news = followed->model->event_number > first_event;
 }
 
 void follower_poll(struct follower *follower)

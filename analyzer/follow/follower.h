@@ -11,7 +11,6 @@ struct followed {
     struct model *model;
     struct step_finder *finder;
     bool has_ended; /* It has an end record. */
-    bool has_news;  /* The latest poll found events. */
     void *attachment;
 };
 

@@ -41,6 +41,10 @@ void print_steps_headline(const struct text_view *view, struct survey *survey,
     else
         terminal_line(&view->terminal, STYLE_BOLD, "%s: %s step%s, %s", label.text,
                       COUNT_TEXT(count), plural(count), describe_source(survey, steps).text);
+    if (count && steps->is_tentative && steps->source == STEPS_FROM_REPETITION)
+        terminal_line(&view->terminal, STYLE_WARNING,
+                      "These may instead be a model's layers or a set-up loop. Marks settle it: "
+                      "vramtrace_step(), or an NVTX range named \"step\".");
     if (count && steps->last_gap_event)
         terminal_line(&view->terminal, STYLE_WARNING,
                       "The steps that fell into a gap of the trace are not counted.");

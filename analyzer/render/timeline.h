@@ -8,6 +8,9 @@
 /* A chart has one column for each point. */
 size_t chart_columns(const struct terminal *terminal);
 void print_chart(const struct terminal *terminal, const struct timeline *timeline);
+/* Allocated and reserved bytes alone. */
+void print_short_chart(const struct terminal *terminal, const struct timeline *timeline,
+                       int height);
 void json_timeline_fields(struct json *json, const struct timeline *timeline);
 
 /* The segments and their blocks. */

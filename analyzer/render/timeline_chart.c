@@ -124,6 +124,12 @@ void print_chart(const struct terminal *terminal, const struct timeline *timelin
     print_axis(terminal, timeline);
 }
 
+void print_short_chart(const struct terminal *terminal, const struct timeline *timeline, int height)
+{
+    print_panel(terminal, timeline, allocated_of, reserved_of, height);
+    print_axis(terminal, timeline);
+}
+
 void json_timeline_fields(struct json *json, const struct timeline *timeline)
 {
     json_seconds(json, "end_seconds", timeline->by_event ? UNKNOWN : (int64_t)timeline->end);

@@ -9,4 +9,7 @@
 
 #include <cmocka.h>
 
+/* The analyzer has a function of this name. */
+#undef fail
+
 #endif

@@ -69,6 +69,7 @@ static struct call_path extend(struct call_paths *paths, uint32_t stack)
         path.signature = mix(path.signature, key);
     if (frame.is_python) {
         path.in_side_thread |= !path.has_python && text_ends_with(frame.file, "/threading.py");
+        path.in_sequential |= text_ends_with(frame.file, "/nn/modules/container.py");
         path.in_closure |= strstr(frame.function, "closure") != NULL;
         path.has_python = true;
     }

@@ -69,18 +69,24 @@ static const struct path_tally *main_loop(const struct tallies *tallies)
 {
     ARRAY(const struct path_tally *) candidates = {0};
     const struct path_tally *best = NULL;
-    int64_t widest = 0, loop_turns = 0;
+    int64_t widest = 0, loop_turns = 0, model_turns = 0;
 
     for (size_t i = 0; i < tallies->count; i++)
         widest = larger(widest, reach_of(&tallies->paths[i]));
     for (size_t i = 0; widest > 0 && i < tallies->count; i++) {
-        if (2 * reach_of(&tallies->paths[i]) >= widest)
-            array_push(&candidates, &tallies->paths[i]);
+        const struct path_tally *path = &tallies->paths[i];
+
+        if (2 * reach_of(path) >= widest)
+            array_push(&candidates, path);
+        if (2 * reach_of(path) >= widest && path->first->role == ROLE_MODEL)
+            model_turns = larger(model_turns, path->visits);
     }
     array_sort(&candidates, by_visits);
     array_for_each (entry, &candidates) {
         const struct path_tally *path = *entry;
 
+        if (model_turns && path->visits > model_turns + 1)
+            break; /* A loop within one call's turn, such as over the parameters. */
         /* A rare branch may be taken once more than its share, as in steps 0, 10 and 20 of 21. */
         if (!best || path->visits >= INNER_LOOP_TURNS * larger(loop_turns - 1, 2)) {
             best = path;

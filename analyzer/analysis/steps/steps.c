@@ -7,6 +7,7 @@
 #include "analysis/steps/marks.h"
 
 #define MOST_VISITS ((size_t)1 << 18)
+#define MOST_LAYERS 256
 
 /* The latest visit of the main thread, or of the others. */
 struct lane {
@@ -168,6 +169,15 @@ void step_finder_observe(struct step_finder *finder, const struct model *model,
     }
 }
 
+/* The equal layers of an nn.Sequential, in a first forward pass that fails, are no steps. */
+static bool are_layers(const struct step_finder *finder, const struct pattern *pattern,
+                       size_t turns)
+{
+    return finder->ended_in_failure && pattern->source == STEPS_FROM_REPETITION &&
+           pattern->least_novelty == NOVELTY_REPEAT && pattern->passes_per_step == 1 &&
+           turns <= MOST_LAYERS && finder->paths.by_stack.items[pattern->pace_stack].in_sequential;
+}
+
 struct steps step_finder_result(const struct step_finder *finder)
 {
     const bool was_cut_short = !finder->has_ended || finder->ended_in_failure;
@@ -187,7 +197,9 @@ struct steps step_finder_result(const struct step_finder *finder)
     }
     cut_visits(finder, &pattern, &cutter);
     cutter_finish(&cutter, &pattern, was_cut_short);
-    steps.source = pattern.source;
+    if (are_layers(finder, &pattern, cutter.steps.count))
+        cutter.steps.count = 0;
+    steps.source = cutter.steps.count ? pattern.source : STEPS_NONE;
     steps.list = cutter.steps;
     steps.stack = pattern.pace_stack;
     steps.is_tentative = pattern.is_tentative;
