@@ -1,0 +1,16 @@
+/* A module's global variables, where XLA keeps a program's constants. */
+#ifndef SIMULATOR_GLOBALS_H
+#define SIMULATOR_GLOBALS_H
+
+#include "driver/driver.h"
+
+struct CUmod_st {
+    struct global *globals;
+    size_t global_count;
+    bool is_unreadable; /* It was PTX or a fat binary, and not a cubin. */
+};
+
+void globals_read(CUmodule module, const void *image);
+void globals_free(CUmodule module);
+
+#endif

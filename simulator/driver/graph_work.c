@@ -1,0 +1,113 @@
+/* Graphs that are built and updated node by node, as XLA's are. These nodes stand for work that
+ * the simulated GPU never does, so their parameters are not kept. */
+#include "driver/graph.h"
+
+CUresult graph_add_work(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                        size_t count, CUgraphNodeType type)
+{
+    DRIVER_ENTER();
+    TRY(cuGraphAddEmptyNode(node, graph, dependencies, count));
+    (*node)->type = type;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_node(CUgraphNode node, CUgraphNodeType type, const void *parameters)
+{
+    CUgraphNodeType actual;
+    TRY(cuGraphNodeGetType(node, &actual));
+    REQUIRE_VALUE(actual == type && parameters);
+    return CUDA_SUCCESS;
+}
+
+#define WORK_NODE(add, update, type, parameter_type, ...)                                        \
+    CUresult add(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count, \
+                 const parameter_type *parameters, ##__VA_ARGS__)                                \
+    {                                                                                            \
+        REQUIRE_VALUE(parameters);                                                               \
+        return graph_add_work(node, graph, dependencies, count, type);                           \
+    }                                                                                            \
+    CUresult update(CUgraphExec executable, CUgraphNode node, const parameter_type *parameters,  \
+                    ##__VA_ARGS__)                                                               \
+    {                                                                                            \
+        REQUIRE_VALUE(executable);                                                               \
+        return check_node(node, type, parameters);                                               \
+    }
+
+WORK_NODE(cuGraphAddKernelNode_v2, cuGraphExecKernelNodeSetParams_v2, CU_GRAPH_NODE_TYPE_KERNEL,
+          CUDA_KERNEL_NODE_PARAMS)
+WORK_NODE(cuGraphAddMemcpyNode, cuGraphExecMemcpyNodeSetParams, CU_GRAPH_NODE_TYPE_MEMCPY,
+          CUDA_MEMCPY3D, UNUSED CUcontext context)
+WORK_NODE(cuGraphAddMemsetNode, cuGraphExecMemsetNodeSetParams, CU_GRAPH_NODE_TYPE_MEMSET,
+          CUDA_MEMSET_NODE_PARAMS, UNUSED CUcontext context)
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, UNUSED CUkernelNodeAttrID attribute,
+                                       const CUkernelNodeAttrValue *value)
+{
+    return check_node(node, CU_GRAPH_NODE_TYPE_KERNEL, value);
+}
+
+CUresult graph_add_parent(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                          size_t count, CUgraphNodeType type, size_t children)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(children);
+    TRY(graph_add_work(node, graph, dependencies, count, type));
+    (*node)->children = zeroed(children * sizeof(CUgraph));
+    while ((*node)->child_count < children)
+        TRY(cuGraphCreate(&(*node)->children[(*node)->child_count++], 0));
+    return CUDA_SUCCESS;
+}
+
+/* A graph that is cloned can have no memory nodes, so an empty one does as its clone. */
+CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                                  size_t count, CUgraph child)
+{
+    REQUIRE_VALUE(child);
+    return graph_add_parent(node, graph, dependencies, count, CU_GRAPH_NODE_TYPE_GRAPH, 1);
+}
+
+CUresult graph_add_child(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                         size_t count, const CUDA_CHILD_GRAPH_NODE_PARAMS *child)
+{
+    DRIVER_ENTER();
+    TRY(cuGraphAddChildGraphNode(node, graph, dependencies, count, child->graph));
+    if (child->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE) {
+        cuGraphDestroy((*node)->children[0]);
+        (*node)->children[0] = child->graph;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
+{
+    TRY(check_node(node, CU_GRAPH_NODE_TYPE_GRAPH, child));
+    *child = node->children[0];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode node, CUgraph child)
+{
+    REQUIRE_VALUE(executable);
+    return check_node(node, CU_GRAPH_NODE_TYPE_GRAPH, child);
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph graph,
+                                        UNUSED CUcontext context, UNUSED unsigned int value,
+                                        UNUSED unsigned int flags)
+{
+    static _Atomic CUgraphConditionalHandle last_handle;
+    REQUIRE_VALUE(handle && graph);
+    *handle = ++last_handle;
+    return CUDA_SUCCESS;
+}
+
+/* Without edges, only the first node is known to be a root. */
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{
+    TRY(cuGraphGetNodes(graph, nodes, count));
+    for (; *count > 1; --*count) {
+        if (nodes)
+            nodes[*count - 1] = NULL;
+    }
+    return CUDA_SUCCESS;
+}
