@@ -41,6 +41,10 @@ $(call versioned,libcublasLt.so.12,$(call previous,cublaslt),cublasLt*)
 $(call versioned,libcublasLt.so.13,$(call current,cublaslt),cublasLt*)
 $(call versioned,libcudnn.so.8,$(call previous,cudnn),cudnn[A-Z]*)
 $(call versioned,libcudnn.so.9,$(call current,cudnn),cudnn[A-Z]*)
+$(call versioned,libcufft.so.11,$(call current,cufft),cufft[A-Z]*)
+$(call versioned,libcufft.so.12,$(call current,cufft),cufft[A-Z]*)
+$(call versioned,libcupti.so.12,$(call previous,cupti),cupti[A-Z]*)
+$(call versioned,libcupti.so.13,$(call current,cupti),cupti[A-Z]*)
 
 # The loader runs this one apart from the program, where a sanitizer's runtime cannot follow.
 PRODUCTS += $(SIMULATOR_DIR)/libvramtrace-audit.so

@@ -12,7 +12,6 @@ typedef struct cublasLtMatmulPreferenceOpaque *cublasLtMatmulPreference_t;
 
 typedef unsigned int cublasMath_t;
 typedef unsigned int cublasComputeType_t;
-typedef unsigned int cudaDataType;
 typedef unsigned int cublasLtMatmulDescAttributes_t;
 typedef unsigned int cublasLtMatrixLayoutAttribute_t;
 typedef unsigned int cublasLtMatmulPreferenceAttributes_t;

@@ -44,6 +44,11 @@ typedef enum cudaError {
 
 typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *);
 
+typedef enum {
+    CUDA_R_64F = 1,
+    CUDA_C_64F = 5,
+} cudaDataType;
+
 enum cudaMemcpyKind {
     cudaMemcpyHostToHost = 0,
     cudaMemcpyHostToDevice = 1,

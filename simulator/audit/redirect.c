@@ -26,7 +26,8 @@ struct stand_in {
 static const struct stand_in stand_ins[] = {
     {"libcuda", "1"},    {"libnvidia-ml", "1"}, {"libcudart", "13"},   {"libcudart", "12"},
     {"libcublas", "13"}, {"libcublas", "12"},   {"libcublasLt", "13"}, {"libcublasLt", "12"},
-    {"libcudnn", "9"},   {"libcudnn", "8"},     {"libnccl", "2"},
+    {"libcudnn", "9"},   {"libcudnn", "8"},     {"libnccl", "2"},      {"libcufft", "12"},
+    {"libcufft", "11"},  {"libcupti", "13"},    {"libcupti", "12"},
 };
 
 /* auditwheel renames a library that it bundles: libcudart-9335f6a2.so.12. */

@@ -34,8 +34,7 @@ CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint
 /* These ask for the private tables too, and carry on without them. */
 static bool manages_without(const char *library)
 {
-    return strstr(library, "libcupti") || strstr(library, "libnvrtc") ||
-           strstr(library, "libnvJitLink");
+    return strstr(library, "libnvrtc") || strstr(library, "libnvJitLink");
 }
 
 /* NVIDIA's runtime cannot start without undocumented tables. Whoever asks for them has a copy of

@@ -2,9 +2,9 @@
  * indices and pickled objects make the round trip.
  *
  * Any kernel may have overwritten a kept copy, and a caching allocator may have reused its bytes
- * without our seeing. A stale scalar is dangerous, since it may be taken for a count. So once a
- * kernel has been launched, a copy is returned only if it is read whole and is more than a scalar.
- */
+ * without our seeing. So once a kernel has been launched, a copy is returned only if it is read
+ * whole. Scalars under 8 bytes are not returned even then: a stale float, read as the int that
+ * counts a kernel's results, would make the program ask for gigabytes. */
 #include "driver/values.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 #include "driver/memory.h"
 
-enum { LARGEST_SCALAR = 8 };
+enum { SMALLEST_LASTING_COPY = 8 };
 #define MOST_KEPT_BYTES (16 * MIB)
 
 struct kept_copy {
@@ -71,7 +71,7 @@ static bool is_trusted(const struct kept_copy *copy, struct range read)
 {
     return copy->kernels_before == kernels ||
            (copy->range.start == read.start && copy->range.size == read.size &&
-            read.size > LARGEST_SCALAR);
+            read.size >= SMALLEST_LASTING_COPY);
 }
 
 /* Writes what is known of `part` into the buffer of the whole read. */

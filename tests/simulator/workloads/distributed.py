@@ -20,12 +20,13 @@ def loss(model):
 
 @workload
 def collectives():
-    gathered, message = [None, None], [f"from rank {RANK}"]
-    distributed.all_gather_object(gathered, {"rank": RANK})
-    distributed.broadcast_object_list(message, src=1)
-    total = torch.tensor([RANK + 1, 10]).cuda()
+    parts = [torch.empty(1, dtype=torch.int64, device="cuda") for _ in range(2)]
+    distributed.all_gather(parts, torch.tensor([RANK + 4]).cuda())
+    result = {"rank": RANK, "gathered": [part.item() for part in parts]}
+    message, total = torch.tensor([RANK, 7]).cuda(), torch.tensor([RANK + 1, 10]).cuda()
+    distributed.broadcast(message, src=1)
     distributed.all_reduce(total)
-    result = {"rank": RANK, "gathered": gathered, "message": message, "total": total.tolist()}
+    result |= {"message": message.tolist(), "total": total.tolist()}
 
     passed = torch.tensor([5 * RANK + 3]).cuda()
     distributed.recv(passed, 0) if RANK else distributed.send(passed, 1)

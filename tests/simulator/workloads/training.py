@@ -131,6 +131,11 @@ def compiled_at_run_time():
 
 
 @workload
+def fourier_transform():
+    return {"shape": list(torch.fft.rfft(random(4, 1024)).shape)}
+
+
+@workload
 def side_stream():
     def pending():
         torch.empty(1, device="cuda")  # The allocator polls its events when it allocates.
