@@ -12,6 +12,7 @@ struct capture {
     pthread_t thread;
     bool invalidated;
     CUgraph graph;
+    bool owns_graph;
     CUstream origin;
     LIST_HEAD(, CUstream_st) streams;
     LIST_ENTRY(capture) link;
@@ -134,9 +135,9 @@ static CUgraph end_capture(struct capture *capture, bool discard)
     while (!LIST_EMPTY(&capture->streams))
         remove_stream(LIST_FIRST(&capture->streams));
     LIST_REMOVE(capture, link);
-    free(capture);
-    if (discard)
+    if (discard && capture->owns_graph)
         cuGraphDestroy(graph);
+    free(capture);
     return discard ? NULL : graph;
 }
 
@@ -158,20 +159,40 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
+static CUresult begin_capture(CUstream stream, CUgraph graph, CUstreamCaptureMode mode)
 {
     DRIVER_ENTER();
-    CUgraph graph;
+    bool owns_graph = !graph;
     REQUIRE_VALUE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
     TRY(stream_resolve(&stream));
     REQUIRE(stream != &stream->context->legacy_stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     REQUIRE(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
-    TRY(cuGraphCreate(&graph, 0));
+    if (owns_graph)
+        TRY(cuGraphCreate(&graph, 0));
     struct capture *capture = zeroed(sizeof *capture);
-    *capture = (struct capture){
-        .id = ++last_id, .mode = mode, .thread = pthread_self(), .graph = graph, .origin = stream};
+    *capture = (struct capture){.id = ++last_id,
+                                .mode = mode,
+                                .thread = pthread_self(),
+                                .graph = graph,
+                                .owns_graph = owns_graph,
+                                .origin = stream};
     LIST_INSERT_HEAD(&captures, capture, link);
     return capture_join(stream, capture);
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
+{
+    return begin_capture(stream, NULL, mode);
+}
+
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
+                                     UNUSED const CUgraphNode *dependencies,
+                                     UNUSED const CUgraphEdgeData *edges, UNUSED size_t count,
+                                     CUstreamCaptureMode mode)
+{
+    size_t nodes;
+    TRY(cuGraphGetNodes(graph, NULL, &nodes));
+    return begin_capture(stream, graph, mode);
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)

@@ -44,6 +44,12 @@ CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
     return cuMemcpyAsync(to, from, size, stream);
 }
 
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, UNUSED CUcontext to_context, CUdeviceptr from,
+                           UNUSED CUcontext from_context, size_t size, CUstream stream)
+{
+    return cuMemcpyAsync(to, from, size, stream);
+}
+
 static CUresult wait_for(CUresult submitted)
 {
     DRIVER_ENTER();

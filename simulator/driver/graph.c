@@ -57,6 +57,9 @@ static void release_graph(CUgraph graph)
         CUgraphNode node = graph->nodes[index];
         if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
             graph_memory_abandon(region_starting_at(node->address));
+        for (size_t child = 0; child < node->child_count; child++)
+            cuGraphDestroy(node->children[child]);
+        free(node->children);
         object_delete(OBJECT_GRAPH_NODE, node);
     }
     for (size_t index = 0; index < graph->object_count; index++)
@@ -122,9 +125,19 @@ CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dep
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return cuGraphAddMemFreeNode(node, graph, dependencies, count, parameters->free.dptr);
     case CU_GRAPH_NODE_TYPE_EMPTY:
-        return cuGraphAddEmptyNode(node, graph, dependencies, count);
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return graph_add_work(node, graph, dependencies, count, parameters->type);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return graph_add_child(node, graph, dependencies, count, &parameters->graph);
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        TRY(graph_add_parent(node, graph, dependencies, count, parameters->type,
+                             parameters->conditional.size));
+        parameters->conditional.phGraph_out = (*node)->children;
+        return CUDA_SUCCESS;
     default:
-        complain_unsupported("cuGraphAddNode for other than memory nodes and empty ones");
+        complain_unsupported("cuGraphAddNode for this type of node");
         return CUDA_ERROR_NOT_SUPPORTED;
     }
 }

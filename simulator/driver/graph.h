@@ -10,9 +10,19 @@ struct CUgraphNode_st {
     CUdeviceptr address; /* What it allocates or frees. */
     CUhostFn function;
     void *data;
+    CUgraph *children; /* They are never run. */
+    size_t child_count;
 };
 
 CUgraphNode graph_add_node(CUgraph graph, CUgraphNodeType type);
+
+/* These check their arguments as cuGraphAddNode does. */
+CUresult graph_add_work(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                        size_t count, CUgraphNodeType type);
+CUresult graph_add_parent(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                          size_t count, CUgraphNodeType type, size_t children);
+CUresult graph_add_child(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                         size_t count, const CUDA_CHILD_GRAPH_NODE_PARAMS *child);
 
 /* Picks the address that the node has in every launch. No memory is taken yet. */
 CUresult graph_memory_plan(CUgraphNode node, CUdevice device, size_t size);

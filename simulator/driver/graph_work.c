@@ -19,18 +19,18 @@ static CUresult check_node(CUgraphNode node, CUgraphNodeType type, const void *p
     return CUDA_SUCCESS;
 }
 
-#define WORK_NODE(add, update, type, parameter_type, ...)                                        \
+#define WORK_NODE(add, update, type, parameter_type, ...)                                         \
     CUresult add(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count, \
-                 const parameter_type *parameters, ##__VA_ARGS__)                                \
-    {                                                                                            \
-        REQUIRE_VALUE(parameters);                                                               \
-        return graph_add_work(node, graph, dependencies, count, type);                           \
-    }                                                                                            \
-    CUresult update(CUgraphExec executable, CUgraphNode node, const parameter_type *parameters,  \
-                    ##__VA_ARGS__)                                                               \
-    {                                                                                            \
-        REQUIRE_VALUE(executable);                                                               \
-        return check_node(node, type, parameters);                                               \
+                 const parameter_type *parameters, ##__VA_ARGS__)                                 \
+    {                                                                                             \
+        REQUIRE_VALUE(parameters);                                                                \
+        return graph_add_work(node, graph, dependencies, count, type);                            \
+    }                                                                                             \
+    CUresult update(CUgraphExec executable, CUgraphNode node, const parameter_type *parameters,   \
+                    ##__VA_ARGS__)                                                                \
+    {                                                                                             \
+        REQUIRE_VALUE(executable);                                                                \
+        return check_node(node, type, parameters);                                                \
     }
 
 WORK_NODE(cuGraphAddKernelNode_v2, cuGraphExecKernelNodeSetParams_v2, CU_GRAPH_NODE_TYPE_KERNEL,

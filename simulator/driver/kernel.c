@@ -1,7 +1,8 @@
-/* Modules are never read and kernels never run, so any non-null handle serves as a function. */
+/* Kernels never run, so any non-null handle serves as a function. */
 #include <unistd.h>
 
 #include "driver/context.h"
+#include "driver/globals.h"
 #include "driver/values.h"
 
 /* Few enough that registers never limit occupancy. */
@@ -11,7 +12,8 @@ static CUresult load(CUmodule *module, const void *image)
 {
     DRIVER_ENTER();
     REQUIRE_VALUE(module && image);
-    *module = object_new(OBJECT_MODULE, 1);
+    *module = object_new(OBJECT_MODULE, sizeof **module);
+    globals_read(*module, image);
     return CUDA_SUCCESS;
 }
 
@@ -37,6 +39,7 @@ CUresult cuModuleUnload(CUmodule module)
 {
     DRIVER_ENTER();
     REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
+    globals_free(module);
     object_delete(OBJECT_MODULE, module);
     return CUDA_SUCCESS;
 }
@@ -129,6 +132,13 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
         device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
     *blocks = (int)smaller(most, smaller(threads / block_size, shared / larger(shared_bytes, 1)));
     return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction function,
+                                                              int block_size, size_t shared_bytes,
+                                                              UNUSED unsigned int flags)
+{
+    return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block_size, shared_bytes);
 }
 
 /* Only a kernel would read the map. */

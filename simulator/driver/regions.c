@@ -115,6 +115,10 @@ static CUresult get_attribute(const struct region *found, CUpointer_attribute at
     case CU_POINTER_ATTRIBUTE_MAPPED:
         *(unsigned *)value = found != NULL;
         return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+        *(unsigned long long *)value =
+            region->kind == REGION_MAPPED ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
+        return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         *(CUmemoryPool *)value = region->kind == REGION_POOLED ? region->pool : NULL;
         return CUDA_SUCCESS;
