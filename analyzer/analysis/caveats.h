@@ -15,6 +15,7 @@ struct caveats {
     bool ended;          /* There is an end record. */
     int64_t exit_status; /* Or UNKNOWN. */
     bool complete;       /* It has ended, and nothing was lost or damaged on the way. */
+    bool lacks_sibling;  /* Another process's file in the same folder could not be read. */
     bool starts_mid_run;
     const char *simulated; /* The profile, or NULL. */
     ARRAY(struct gap) gaps;

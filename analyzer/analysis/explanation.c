@@ -1,6 +1,28 @@
 #include "analysis/explanation.h"
 
 #include "analysis/advice/leak_advice.h"
+#include "analysis/advice/shapes.h"
+
+static void add_leaks(struct advice *advice, const struct situation *situation,
+                      const struct steps *steps, uint32_t device)
+{
+    struct leaks leaks =
+        leaks_find(situation->survey->trace, &situation->survey->sites, steps, device);
+
+    advise_on_leaks(advice, situation, &leaks);
+    leaks_free(&leaks);
+}
+
+static void add_shapes(struct advice *advice, const struct situation *situation,
+                       const struct steps *steps, uint32_t device, int64_t wasted)
+{
+    if (!situation_matters(situation, wasted))
+        return;
+
+    struct step_table table = step_table_measure(situation->survey->trace, steps, device);
+    advise_on_shapes(advice, situation, &table, wasted);
+    step_table_free(&table);
+}
 
 static struct advice advice_for_oom(struct survey *survey, const struct oom *oom,
                                     const struct steps *steps)
@@ -8,24 +30,37 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     struct situation situation = situation_of_oom(survey, oom);
     enum cause cause = oom->verdict.cause;
     struct advice advice = {0};
+    /* Leaks and shapes are measured up to the trace's end, so they speak for its last OOM alone. */
+    bool is_last = oom == array_last(&survey->log.ooms);
 
     advise_on_cause(&advice, &situation);
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
-    /* Leaks are measured up to the trace's end, so they speak for its last OOM alone. */
-    if (oom == array_last(&survey->log.ooms)) {
-        struct leaks leaks = leaks_find(survey->trace, &survey->sites, steps, oom->device);
-
-        advise_on_leaks(&advice, &situation, &leaks);
-        leaks_free(&leaks);
-    }
+    if (is_last)
+        add_leaks(&advice, &situation, steps, oom->device);
     if (cause == CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     advise_on_live_memory(&advice, &situation);
     if (cause != CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
-    if (cause == CAUSE_CAPACITY || !advice.fixes.count)
+    if (is_last && cause != CAUSE_IDLE_CACHE)
+        add_shapes(&advice, &situation, steps, oom->device, oom->verdict.idle);
+    /* Where live data all but fills the card, curing the fragmentation may only put the failure
+     * off. */
+    if (cause == CAUSE_CAPACITY || !advice.fixes.count ||
+        (cause == CAUSE_FRAGMENTATION && oom->verdict.idle < oom->figures.ledger.allocated / 5))
         advise_on_size(&advice, &situation);
+    return advice;
+}
+
+static struct advice advice_without_oom(struct survey *survey, const struct device_summary *device,
+                                        const struct steps *steps)
+{
+    struct situation situation = situation_of_peak(survey, device, device->allocated_peak);
+    struct advice advice = advice_for_device(survey, device);
+
+    add_leaks(&advice, &situation, steps, device->id);
+    add_shapes(&advice, &situation, steps, device->id, device_wasted(device));
     return advice;
 }
 
@@ -51,16 +86,20 @@ struct explanation explanation_of(struct survey *survey)
 {
     struct explanation explanation = {.survey = survey};
     struct steps steps = steps_find(survey->trace, &survey->sites);
+    /* What merely repeats may be a model's layers, and "in step 18" would then mislead. */
+    const struct steps *named =
+        steps.is_tentative && steps.source == STEPS_FROM_REPETITION ? &(struct steps){0} : &steps;
 
     array_for_each (oom, &survey->log.ooms)
         array_push(&explanation.ooms,
-                   (struct explained_oom){oom, steps_number_at(&steps, oom->at.event_number),
-                                          step_before(&steps, oom->at.event_number),
+                   (struct explained_oom){oom, steps_number_at(named, oom->at.event_number),
+                                          step_before(named, oom->at.event_number),
                                           advice_for_oom(survey, oom, &steps)});
     array_for_each (device, &survey->devices) {
         if (!had_oom(survey, device))
-            array_push(&explanation.devices,
-                       (struct explained_device){device, advice_for_device(survey, device)});
+            array_push(
+                &explanation.devices,
+                (struct explained_device){device, advice_without_oom(survey, device, &steps)});
     }
     steps_free(&steps);
     return explanation;

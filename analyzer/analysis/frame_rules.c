@@ -95,6 +95,7 @@ static const struct activity_rule {
     {"*torch/optim/*", "_multi_tensor_*", ACTIVITY_NONE, TRAIT_FOREACH},
     {"*torch/optim/*", "*", ACTIVITY_OPTIMIZER, 0},
     {"*torch/utils/checkpoint.py", "*", ACTIVITY_NONE, TRAIT_CHECKPOINTED},
+    {"*torch/utils/_contextlib.py", "decorate_context", ACTIVITY_NONE, TRAIT_NO_GRAD},
     {"*torch/serialization.py", "*", ACTIVITY_LOADING, 0},
     {"*safetensors/torch.py", "load*", ACTIVITY_LOADING, 0},
     {"*torch/nn/parallel/distributed.py", "_ddp_init_helper", ACTIVITY_WORKSPACE, 0},

@@ -13,10 +13,11 @@ void habits_free(struct habits *habits)
 {
     array_free(&habits->devices);
     array_free(&habits->thread_stages);
+    array_free(&habits->stages);
     array_free(&habits->freed_in_backward);
 }
 
-enum stage habits_stage_of(struct habits *habits, uint32_t stack)
+static enum stage stage_from_facts(struct habits *habits, uint32_t stack)
 {
     const struct stack_facts *facts = sites_facts(habits->sites, stack);
 
@@ -26,6 +27,14 @@ enum stage habits_stage_of(struct habits *habits, uint32_t stack)
     if ((facts->traits & TRAIT_BACKWARD) || (habits->stackless_is_backward && facts->own_rank == 0))
         return STAGE_BACKWARD;
     return STAGE_OTHER;
+}
+
+enum stage habits_stage_of(struct habits *habits, uint32_t stack)
+{
+    while (stack >= habits->stages.count)
+        array_push(&habits->stages,
+                   (uint8_t)stage_from_facts(habits, (uint32_t)habits->stages.count));
+    return habits->stages.items[stack];
 }
 
 static void follow_stage(struct habits *habits, struct model *model, const struct vrt_record *event)

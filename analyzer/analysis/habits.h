@@ -18,6 +18,7 @@ struct habits {
     bool stackless_is_backward;    /* As in a snapshot with Python frames alone. */
     ARRAY(struct rhythm) devices;  /* By id. */
     ARRAY(uint8_t) thread_stages;  /* A bit for each stage in which it has allocated. */
+    ARRAY(uint8_t) stages;         /* By stack. Far denser than the facts, for the cache's sake. */
     ARRAY(bool) freed_in_backward; /* By the stack that allocated. */
 };
 

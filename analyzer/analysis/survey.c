@@ -11,13 +11,24 @@ int64_t survey_time(const struct survey *survey, uint64_t time)
     return survey->trace->lacks & TRACE_LACKS_TIMES ? UNKNOWN : (int64_t)time;
 }
 
-int64_t device_headroom(const struct device_summary *device)
+static int64_t room_in(const struct device_summary *device, const struct ledger *ledger)
 {
-    const struct ledger *ledger = &device->fullest->moment.ledger;
     int64_t under_limit = figure_less(device->setup.limit, ledger->reserved);
 
     return is_known(under_limit) ? smaller(under_limit, known_or(ledger->free, under_limit))
                                  : ledger->free;
+}
+
+int64_t device_headroom(const struct device_summary *device)
+{
+    return room_in(device, &device->fullest->moment.ledger);
+}
+
+int64_t device_live_headroom(const struct device_summary *device)
+{
+    const struct ledger *ledger = &device->allocated_peak->moment.ledger;
+
+    return figure_sum(room_in(device, ledger), ledger->idle);
 }
 
 static void observe_rare(struct survey *survey, struct model *model, const struct vrt_record *event,
@@ -189,6 +200,8 @@ struct survey *survey_trace(struct trace *trace, const struct survey_options *op
     survey->rank = tables_number(&trace->tables, "rank");
     trace_rewind(trace);
     while (trace_read(trace, &batch)) {
+        if (batch.count)
+            model_prefetch(model, &batch);
         for (size_t i = 0; i < batch.count; i++)
             observe(survey, model, &batch.events[i], batch.restated);
     }

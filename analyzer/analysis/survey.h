@@ -62,4 +62,7 @@ int64_t survey_time(const struct survey *survey, uint64_t time);
 /* What could still have been taken from the card, or under the pool's limit, at its fullest. */
 int64_t device_headroom(const struct device_summary *device);
 
+/* The same at the allocated peak, were every idle byte usable. */
+int64_t device_live_headroom(const struct device_summary *device);
+
 #endif

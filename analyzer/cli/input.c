@@ -86,7 +86,6 @@ static struct trace *open_file(const struct input *input, const char *path, stru
 bool input_open(struct input *input, struct error *error)
 {
     path_list paths = {0};
-    size_t unreadable = 0;
 
     if (!input_list_files(input->path, &paths, error))
         return false;
@@ -98,10 +97,10 @@ bool input_open(struct input *input, struct error *error)
             array_push(&input->traces, trace);
         else if (trace)
             trace_close(trace);
-        else if (++unreadable < paths.count)
+        else if (++input->unreadable < paths.count)
             warning("%s", error->message);
     }
-    if (!input->traces.count && unreadable < paths.count)
+    if (!input->traces.count && input->unreadable < paths.count)
         error_set(error, "%s has no process of rank %" PRId64 ": leave out --rank to see them all",
                   input->path, input->rank);
     path_list_free(&paths);

@@ -12,6 +12,7 @@ struct input {
     int64_t device, rank;         /* UNKNOWN means all. */
     word_list own;                /* The patterns of --own. */
     ARRAY(struct trace *) traces; /* At least one: those of the chosen rank, in order of rank. */
+    size_t unreadable;            /* Files that were passed over with a warning. */
 };
 
 /* Parses the shared options and the command's own `options`, which may be NULL, and expects one

@@ -14,6 +14,7 @@ survey_list surveys_of(const struct input *input)
     array_for_each (trace, &input->traces) {
         struct survey *survey = survey_trace(*trace, &options);
 
+        survey->caveats.lacks_sibling = input->unreadable > 0;
         if (input->json) {
             array_for_each (text, &(*trace)->warnings)
                 warning("%s: %s", (*trace)->path, *text);

@@ -22,10 +22,10 @@ struct span {
     uint64_t address;
     int64_t size;
     int64_t active; /* Bytes of live and pending blocks. */
+    bool kept;      /* By a private pool. */
     uint64_t born;
     uint64_t stream, private_pool;
     uint32_t pool, stack, flags;
-    bool kept; /* By a private pool. */
 };
 
 struct block {
@@ -105,6 +105,9 @@ void model_destroy(struct model *model); /* Accepts NULL. */
 
 /* Returns the device that the event concerns, or NULL. `restated` is the batch's. */
 struct device *model_apply(struct model *model, const struct vrt_record *event, bool restated);
+
+/* Optional, before a batch is applied: has the processor fetch what the batch will touch. */
+void model_prefetch(const struct model *model, const struct event_batch *batch);
 
 /* Call after the last event, which may have been restated. */
 void model_finish(struct model *model);

@@ -91,7 +91,7 @@ bool pool_place_block(struct pool *pool, struct block *block)
 {
     size_t count = spans_up_to(pool, block->address);
 
-    if (count && have_room(pool, count - 1, block)) {
+    if (count && block->size > 0 && have_room(pool, count - 1, block)) {
         block->span = pool->spans.items[count - 1];
         occupy_from(pool, count - 1, block, 1);
         return true;

@@ -82,6 +82,7 @@ static void json_headroom(struct json *json, struct survey *survey,
     json_begin_object(json, NULL);
     json_identity_fields(json, survey, device->id);
     json_figure(json, "headroom_bytes", device_headroom(device));
+    json_figure(json, "live_headroom_bytes", device_live_headroom(device));
     json_integer(json, "retries", device->retries);
     json_ledger(json, "ledger", &device->fullest->moment.ledger);
     json_advice_fields(json, &explained->advice, &survey->sites);

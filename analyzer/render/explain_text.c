@@ -91,10 +91,11 @@ static void print_headroom(const struct text_view *view, struct survey *survey,
                       "Headroom: unknown, since the input does not say how much of the card was "
                       "free. The process held %s at its fullest.",
                       SIZE_TEXT(device->peak_footprint));
-    if (ledger->releasable > ledger->reserved / 20)
+    if (is_known(headroom) && device_live_headroom(device) > headroom + ledger->reserved / 50)
         terminal_line(terminal, STYLE_PLAIN,
-                      "The pool could have returned another %s at that moment.",
-                      SIZE_TEXT(ledger->releasable));
+                      "Live data peaked at %s, which leaves %s if no memory lies idle.",
+                      SIZE_TEXT(scene_allocated(device->allocated_peak)),
+                      SIZE_TEXT(device_live_headroom(device)));
     if (device->retries)
         terminal_line(terminal, STYLE_WARNING,
                       "It came close: %s time%s the pool had to free its cache and try again.",

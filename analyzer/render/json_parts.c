@@ -196,7 +196,7 @@ void json_processes_fields(struct json *json, struct survey *const *surveys, siz
     bool simulated = false;
 
     for (size_t i = 0; i < count; i++) {
-        complete &= surveys[i]->caveats.complete;
+        complete &= surveys[i]->caveats.complete && !surveys[i]->caveats.lacks_sibling;
         simulated |= surveys[i]->caveats.simulated != NULL;
     }
     json_bool(json, "complete", complete);

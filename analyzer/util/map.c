@@ -9,17 +9,9 @@
 
 #define FIRST_CAPACITY 16
 
-/* Device addresses differ only in their middle bits, which the folded product spreads. */
-static size_t home_of(const struct map *map, uint64_t key)
-{
-    unsigned __int128 product = (unsigned __int128)key * 0x9e3779b97f4a7c15ULL;
-
-    return (size_t)((uint64_t)(product >> 64) ^ ((uint64_t)product >> 32)) & (map->capacity - 1);
-}
-
 static struct map_slot *slot_of(const struct map *map, uint64_t key)
 {
-    size_t index = home_of(map, key);
+    size_t index = map_home(map, key);
 
     while (map->slots[index].value && map->slots[index].key != key)
         index = (index + 1) & (map->capacity - 1);
@@ -70,7 +62,7 @@ uint64_t map_remove(struct map *map, uint64_t key)
         return 0;
     /* Later entries move back into the hole, so that no tombstones build up. */
     for (size_t next = (hole + 1) & mask; map->slots[next].value; next = (next + 1) & mask) {
-        if (((next - home_of(map, map->slots[next].key)) & mask) >= ((next - hole) & mask)) {
+        if (((next - map_home(map, map->slots[next].key)) & mask) >= ((next - hole) & mask)) {
             map->slots[hole] = map->slots[next];
             hole = next;
         }

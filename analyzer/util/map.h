@@ -15,6 +15,15 @@ struct map {
     size_t count, capacity;
 };
 
+/* The slot where the search for a key begins, in a map that is not empty. Device addresses differ
+ * only in their middle bits, which the folded product spreads. */
+static inline size_t map_home(const struct map *map, uint64_t key)
+{
+    unsigned __int128 product = (unsigned __int128)key * 0x9e3779b97f4a7c15ULL;
+
+    return (size_t)((uint64_t)(product >> 64) ^ ((uint64_t)product >> 32)) & (map->capacity - 1);
+}
+
 uint64_t map_get(const struct map *map, uint64_t key);
 
 /* Both return the value that the key had, or 0. */

@@ -1,5 +1,8 @@
 #include "analysis/advice/advice.h"
 
+/* PyTorch's usual segment has 20 MiB, so less than this is only rounding. */
+#define SMALLEST_THAT_MATTERS (24 * MIB)
+
 struct situation situation_of_oom(struct survey *survey, const struct oom *oom)
 {
     return (struct situation){survey, oom->scene, oom, oom->setup, oom->rhythm};
@@ -23,19 +26,25 @@ bool situation_matters(const struct situation *situation, int64_t bytes)
     bool covers_shortfall = situation->oom && situation->oom->verdict.shortfall > 0 &&
                             bytes >= situation->oom->verdict.shortfall;
 
-    return bytes >= larger(covers_shortfall ? held / 50 : held / 10, 16 * MIB);
+    return bytes >= larger(covers_shortfall ? held / 50 : held / 10, SMALLEST_THAT_MATTERS);
+}
+
+bool advice_has_finding(const struct advice *advice, const char *kind)
+{
+    array_for_each (finding, &advice->findings) {
+        if (strcmp(finding->kind, kind) == 0)
+            return true;
+    }
+    return false;
 }
 
 void advice_add_finding(struct advice *advice, const char *kind, int64_t bytes, uint32_t stack,
                         char *text)
 {
-    array_for_each (finding, &advice->findings) {
-        if (strcmp(finding->kind, kind) == 0) {
-            free(text);
-            return;
-        }
-    }
-    array_push(&advice->findings, (struct finding){kind, bytes, stack, text});
+    if (advice_has_finding(advice, kind))
+        free(text);
+    else
+        array_push(&advice->findings, (struct finding){kind, bytes, stack, text});
 }
 
 static void free_fix(struct fix *fix)
@@ -83,6 +92,12 @@ void advice_add_setting(struct advice *advice, const char *kind, const struct po
                                  reason, settings});
 }
 
+int64_t device_wasted(const struct device_summary *device)
+{
+    return figure_less(device->reserved_peak->moment.ledger.reserved,
+                       scene_allocated(device->allocated_peak));
+}
+
 struct advice advice_for_device(struct survey *survey, const struct device_summary *device)
 {
     struct situation allocated = situation_of_peak(survey, device, device->allocated_peak);
@@ -91,8 +106,7 @@ struct advice advice_for_device(struct survey *survey, const struct device_summa
 
     advise_on_live_memory(&advice, &allocated);
     /* Idle bytes cost nothing unless they took the pool well beyond what it ever needed. */
-    if (situation_matters(&reserved, device->reserved_peak->moment.ledger.reserved -
-                                         scene_allocated(device->allocated_peak)))
+    if (situation_matters(&reserved, device_wasted(device)))
         advise_on_idle_memory(&advice, &reserved);
     return advice;
 }

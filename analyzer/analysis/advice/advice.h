@@ -44,9 +44,14 @@ void advise_on_idle_memory(struct advice *advice, const struct situation *situat
 void advise_on_live_memory(struct advice *advice, const struct situation *situation);
 void advise_on_size(struct advice *advice, const struct situation *situation);
 
+/* What the pool reserved beyond the most that was ever allocated. */
+int64_t device_wasted(const struct device_summary *device);
+
 /* What the two peaks show. */
 struct advice advice_for_device(struct survey *survey, const struct device_summary *device);
 void advice_free(struct advice *advice);
+
+bool advice_has_finding(const struct advice *advice, const char *kind);
 
 /* Only the first finding or fix of a kind is kept. The advice takes the strings over. */
 void advice_add_finding(struct advice *advice, const char *kind, int64_t bytes, uint32_t stack,
@@ -56,6 +61,9 @@ void advice_add_fix(struct advice *advice, const char *kind, char *action, char 
 /* Adds the fix of adding one key:value to PyTorch's allocator settings. */
 void advice_add_setting(struct advice *advice, const char *kind, const struct pool_setup *setup,
                         const char *setting, char *reason);
+
+/* Adds that fix where it applies, and says whether it does. */
+bool suggest_expandable_segments(struct advice *advice, const struct situation *situation);
 
 bool situation_is_pytorch(const struct situation *situation);
 

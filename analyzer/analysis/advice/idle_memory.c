@@ -30,17 +30,25 @@ static int64_t max_split_mib(const struct scene *scene)
     return mib;
 }
 
+bool suggest_expandable_segments(struct advice *advice, const struct situation *situation)
+{
+    if (!situation_is_pytorch(situation) || is_expandable(situation->scene) ||
+        !is_known(situation->scene->moment.ledger.stranded))
+        return false;
+    advice_add_setting(
+        advice, "expandable_segments", &situation->setup, "expandable_segments:True",
+        string_format(
+            "Idle pieces then merge, and the pool can return the pages between live blocks."));
+    return true;
+}
+
 static void suggest_settings(struct advice *advice, const struct situation *situation)
 {
     int64_t mib = max_split_mib(situation->scene);
     char setting[48];
 
-    if (!situation_is_pytorch(situation) || is_expandable(situation->scene) ||
-        !is_known(situation->scene->moment.ledger.stranded))
+    if (!suggest_expandable_segments(advice, situation))
         return;
-    advice_add_setting(
-        advice, "expandable_segments", &situation->setup, "expandable_segments:True",
-        string_format("The pool can then return the idle pages between live blocks."));
     snprintf(setting, sizeof setting, "max_split_size_mb:%d", (int)mib);
     if (mib && !strstr(situation->setup.settings, "max_split_size_mb"))
         advice_add_setting(advice, "max_split_size", &situation->setup, setting,

@@ -9,7 +9,7 @@ const char *leak_kind_key(enum leak_kind kind); /* As in JSON. */
 struct site_text leak_evidence(const struct leak *leak);
 const char *leak_remedy(const struct leak *leak);
 
-/* Adds the largest leak, if it contributed to the situation's OOM. */
+/* Adds the largest leak, if it is large enough to matter in the situation. */
 void advise_on_leaks(struct advice *advice, const struct situation *situation,
                      const struct leaks *leaks);
 

@@ -39,9 +39,20 @@ static bool is_left_from_failure(const struct claim *claim, const void *context)
            (claim->category == CATEGORY_ACTIVATIONS || claim->category == CATEGORY_TEMPORARIES);
 }
 
+static uint64_t attempt_key(const struct situation *situation, uint32_t stack)
+{
+    uint32_t call = sites_facts(sites_in(situation), stack)->model_call;
+
+    return site_path_key(sites_in(situation), call ? call : stack);
+}
+
 static void find_kept_exception(struct advice *advice, const struct situation *situation)
 {
-    if (!situation->oom || !situation->oom->previous.event_number)
+    const struct oom *oom = situation->oom;
+
+    /* cuDNN catches OOMs while it tries workspaces, and the same forward pass rightly goes on. */
+    if (!oom || !oom->previous.event_number ||
+        attempt_key(situation, oom->previous.stack) == attempt_key(situation, oom->at.stack))
         return;
 
     struct holder kept = total_where(situation, is_left_from_failure);
@@ -61,7 +72,10 @@ static void find_kept_exception(struct advice *advice, const struct situation *s
 
 static bool is_activation(const struct claim *claim, const void *context)
 {
-    return claim->category == CATEGORY_ACTIVATIONS && facts_of(claim, context).model_call;
+    struct stack_facts facts = facts_of(claim, context);
+
+    return claim->category == CATEGORY_ACTIVATIONS && facts.model_call &&
+           !(facts.traits & TRAIT_NO_GRAD);
 }
 
 /* Training and validation run the same model, so they differ only in who calls it. */
@@ -70,7 +84,6 @@ static bool only_others_are_trained(const struct situation *situation, uint32_t 
     const struct habits *habits = &situation->survey->habits;
     struct sites *sites = sites_in(situation);
     uint64_t path = site_path_key(sites, call);
-
     uint32_t compared = 0;
 
     for (uint32_t stack = 1; stack < habits->freed_in_backward.count; stack++) {
@@ -113,22 +126,25 @@ static void suggest_no_grad(struct advice *advice, const struct situation *situa
 }
 
 /* Where training and validation share a helper, the line that sets them apart is further out. */
-static uint32_t outermost_untrained(const struct situation *situation, uint32_t call)
+static uint32_t untrained_caller(const struct situation *situation, uint32_t call)
 {
     struct sites *sites = sites_in(situation);
     const struct habits *habits = &situation->survey->habits;
     struct map trained_lines = {0};
+    struct map visited = {0};
     uint32_t found = call;
 
     for (uint32_t stack = 1; stack < habits->freed_in_backward.count; stack++) {
-        for (uint32_t outer =
-                 habits->freed_in_backward.items[stack] ? sites_facts(sites, stack)->model_call : 0;
-             outer; outer = site_caller(sites, outer))
+        uint32_t outer =
+            habits->freed_in_backward.items[stack] ? sites_facts(sites, stack)->model_call : 0;
+
+        for (; outer && !map_put(&visited, outer, 1); outer = site_caller(sites, outer))
             map_put(&trained_lines, site_line_key(sites, outer), 1);
     }
     while (found && map_get(&trained_lines, site_line_key(sites, found)))
         found = site_caller(sites, found);
     map_free(&trained_lines);
+    map_free(&visited);
     return found ? found : call;
 }
 
@@ -138,7 +154,7 @@ static void find_missing_no_grad(struct advice *advice, const struct situation *
 
     if (!graph.bytes || !only_others_are_trained(situation, graph.stack))
         return;
-    graph.stack = outermost_untrained(situation, graph.stack);
+    graph.stack = untrained_caller(situation, graph.stack);
     advice_add_finding(
         advice, "missing_no_grad", graph.bytes, graph.stack,
         string_format("The model, as called from %s, holds %s of activations, but no backward "
@@ -218,9 +234,6 @@ static void find_first_update(struct advice *advice, const struct situation *sit
                       SITE_TEXT(sites_in(situation), state.stack), SIZE_TEXT(state.bytes),
                       in_update ? " up to the failure"
                                 : ", so the first step fitted and the second does not"));
-    advice_add_fix(advice, "size_on_two_steps",
-                   string_format("Choose the batch size on two steps or more"),
-                   string_format("Every step after the first has the optimizer's state to carry."));
 }
 
 void advise_on_live_memory(struct advice *advice, const struct situation *situation)
@@ -298,11 +311,15 @@ void advise_on_size(struct advice *advice, const struct situation *situation)
                                                           : "Weights",
                           SIZE_TEXT(fixed)));
 
-    /* A first forward pass that fails looks the same whether or not a backward pass would follow.
-     */
+    /* A first forward pass that fails looks the same whether or not it is for training. */
     struct holder graph = largest_graph(situation);
     if (graph.bytes && !situation->rhythm.begun[STAGE_BACKWARD])
         suggest_no_grad(advice, situation, graph, "If it only evaluates, run");
     if (advice->fixes.count == earlier_fixes)
         shrink_largest_site(advice, situation);
+    if (advice_has_finding(advice, "new_optimizer_state"))
+        advice_add_fix(
+            advice, "size_on_two_steps",
+            string_format("Choose the batch size on two steps or more"),
+            string_format("Every step after the first has the optimizer's state to carry."));
 }

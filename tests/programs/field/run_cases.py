@@ -3,15 +3,17 @@
 The last line of output gives each script's pid, exit status and `RESULT`.
 """
 
+import gc
 import json
 import os
 import runpy
 import sys
 from pathlib import Path
 
-import torch  # noqa: F401
+import torch
 import torch._dynamo  # noqa: F401  (The first optimizer would import it in every process.)
 
+gc.freeze()  # Or each process would walk all of PyTorch's objects as it exits.
 outcomes = {}
 for script in map(Path, sys.argv[1:]):
     result_file = Path(f"{script.stem}.json")

@@ -1,7 +1,7 @@
-#include "unit.h"
-
 #include "analysis/cause.h"
 #include "util/array.h"
+
+#include "unit.h"
 
 #define NO UNKNOWN
 

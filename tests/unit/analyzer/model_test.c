@@ -1,8 +1,8 @@
 /* Seeded random histories: the model against a naive one that recomputes everything from lists, and
  * the ledger's identities, at every event. */
-#include "unit.h"
-
 #include "analysis/scene.h"
+
+#include "unit.h"
 
 enum { SEEDS = 40, EVENTS = 1500, SLOTS = 12, PAGES = 6, MOST_BLOCKS = 96, PRIVATE_POOLS = 3 };
 enum { DEVICE = 1, POOL = 1, HIDDEN_POOL = 2 };

@@ -1,9 +1,9 @@
-#include "unit.h"
-
 #include "util/array.h"
 #include "util/figure.h"
 #include "util/map.h"
 #include "util/text.h"
+
+#include "unit.h"
 
 static void a_map_agrees_with_an_array(void **state)
 {
