@@ -89,7 +89,8 @@ static int64_t narrow(const trial_list *trials, const struct trial *best, int64_
     const int64_t guess = extrapolate(trials, best);
     const int streak = streak_of(trials);
 
-    if (!is_known(guess) || streak > 2)
+    if (!is_known(guess) || streak > 2 ||
+        (guess == best->value && stride_past_line(trials, best) > 1))
         return middle;
     if (guess < failing)
         return smaller(larger(guess, best->value + 1), failing - 1);

@@ -9,6 +9,7 @@ import subprocess
 import termios
 
 import pytest
+
 from support import MIB, PROGRAMS, VRAMTRACE, built_program, marked_line, vramtrace, vramtrace_json
 from support.command import environment
 from support.waiting import wait_until
@@ -20,7 +21,18 @@ GROWING_LINE = marked_line(PROGRAMS / "steps" / "frames.c", "wrapper")
 def job(tmp_path):
     """A running job. job(N) makes it do N more frames, and job(None) lets it end."""
     program = built_program("steps/frames")
-    command = [VRAMTRACE, "run", "-o", tmp_path, "--simulate", "t4", program, "obedient", "0", "900"]
+    command = [
+        VRAMTRACE,
+        "run",
+        "-o",
+        tmp_path,
+        "--simulate",
+        "t4",
+        program,
+        "obedient",
+        "0",
+        "900",
+    ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment(), bufsize=0) as run:
         yield lambda frames: run.stdin.write(b"%d\n" % frames) if frames else run.stdin.close()
 

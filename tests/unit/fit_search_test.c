@@ -52,8 +52,8 @@ static void a_misleading_line_still_ends_in_the_answer(void **state)
     (void)state;
     for (int64_t answer = 0; answer < 3000; answer++) {
         assert_in_range(runs_to_find((struct program){GIB, 1, 0, answer}), 1, 22);
-        assert_in_range(runs_to_find((struct program){GIB, GIB, 0, answer}), 1, 36);
-        assert_in_range(runs_to_find((struct program){GIB, 0, 4 * KIB, answer}), 1, 36);
+        assert_in_range(runs_to_find((struct program){GIB, GIB, 0, answer}), 1, 30);
+        assert_in_range(runs_to_find((struct program){GIB, 0, 4 * KIB, answer}), 1, 30);
     }
 }
 

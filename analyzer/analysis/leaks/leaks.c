@@ -4,6 +4,7 @@
 #include "analysis/leaks/growth.h"
 
 #define LEAST_RISES 3
+#define AMPLE_STEPS 20
 
 /* A log that is cleared now and then, or an evaluation's few results, are below this. */
 #define LEAST_PASSING_BYTES MIB
@@ -198,7 +199,7 @@ static void choose_steps(struct leaks *leaks, const struct steps *steps)
         before_gap += step->first_event < steps->first_gap_event;
         after_gap += step->first_event >= steps->last_gap_event;
     }
-    if (after_gap >= LEAKS_LEAST_STEPS * 4 || after_gap >= before_gap) {
+    if (after_gap >= AMPLE_STEPS || after_gap >= before_gap) {
         leaks->last_step = (int64_t)steps->list.count;
         leaks->first_step = leaks->last_step - after_gap + 1;
     } else {

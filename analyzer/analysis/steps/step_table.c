@@ -92,12 +92,13 @@ static void begin_range(struct measurement *state, const struct vrt_record *even
 
     if (state->open.count == MOST_OPEN_RANGES || is_step_range(state, event->range.name))
         return;
-    if (!map_get(&state->row_of_name, event->range.name)) {
+    range.row = map_get(&state->row_of_name, event->range.name) - 1;
+    if (range.row >= state->table.ranges.count) {
+        range.row = state->table.ranges.count;
         array_push(&state->table.ranges,
                    (struct range_row){(uint32_t)event->range.name, 0, state->open.count, start});
-        map_put(&state->row_of_name, event->range.name, state->table.ranges.count);
+        map_put(&state->row_of_name, event->range.name, range.row + 1);
     }
-    range.row = map_get(&state->row_of_name, event->range.name) - 1;
     array_for_each (outer, &state->open)
         range.is_nested_in_itself |= outer->row == range.row;
     state->table.ranges.items[range.row].count++;
