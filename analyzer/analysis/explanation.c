@@ -2,6 +2,7 @@
 
 #include "analysis/advice/leak_advice.h"
 #include "analysis/advice/shapes.h"
+#include "analysis/replay/remedies.h"
 
 static void add_leaks(struct advice *advice, const struct situation *situation,
                       const struct steps *steps, uint32_t device)
@@ -50,6 +51,7 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     if (cause == CAUSE_CAPACITY || !advice.fixes.count ||
         (cause == CAUSE_FRAGMENTATION && oom->verdict.idle < oom->figures.ledger.allocated / 5))
         advise_on_size(&advice, &situation);
+    remedies_try(&advice, survey, oom, steps);
     return advice;
 }
 

@@ -69,6 +69,7 @@ static void summarise_pools(const struct survey *survey, const struct device *de
     array_for_each (entry, &device->pools) {
         const struct pool *pool = *entry;
         struct pool_summary item = {
+            .id = pool->id,
             .name = text_or_null(survey, survey->trace->tables.pools.items[pool->id].name),
             .counters = as_far_as_known(survey, pool->counters),
             .retries = pool->retries,

@@ -12,6 +12,7 @@ struct survey_options {
 };
 
 struct pool_summary {
+    uint32_t id;
     const char *name;
     struct counters counters;
     int64_t retries;

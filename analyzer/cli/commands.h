@@ -20,6 +20,9 @@ extern const struct command steps_command;
 extern const struct command leaks_command;
 extern const struct command fit_command;
 extern const struct command watch_command;
+extern const struct command compare_command;
+extern const struct command replay_command;
+extern const struct command predict_command;
 extern const struct command doctor_command;
 
 #endif

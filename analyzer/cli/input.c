@@ -8,8 +8,8 @@
 #include "symbols/frame_names.h"
 #include "util/figure.h"
 
-void input_parse(struct input *input, const struct command *command,
-                 const struct option_spec *options, int argc, char **argv)
+int input_parse_options(struct input *input, const struct command *command,
+                        const struct option_spec *options, int argc, char **argv)
 {
     const struct option_spec shared[] = {
         {"json", NULL, "Print JSON", .flag = &input->json},
@@ -29,7 +29,13 @@ void input_parse(struct input *input, const struct command *command,
 
     int count = options_parse(command, all.items, OPERANDS_ANYWHERE, argc, argv);
     array_free(&all);
-    if (count != 1)
+    return count;
+}
+
+void input_parse(struct input *input, const struct command *command,
+                 const struct option_spec *options, int argc, char **argv)
+{
+    if (input_parse_options(input, command, options, argc, argv) != 1)
         fail("%s takes one trace, folder of traces or snapshot, as in `%s`", command->name,
              command->example);
     input->path = argv[0];

@@ -20,6 +20,10 @@ struct input {
 void input_parse(struct input *input, const struct command *command,
                  const struct option_spec *options, int argc, char **argv);
 
+/* Likewise for any number of operands, which it leaves in argv and counts. */
+int input_parse_options(struct input *input, const struct command *command,
+                        const struct option_spec *options, int argc, char **argv);
+
 /* Opens `path`. One unreadable file of several gets a warning, and the rest are still read. */
 bool input_open(struct input *input, struct error *error);
 void input_close(struct input *input);

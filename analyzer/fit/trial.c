@@ -59,13 +59,6 @@ static bool note_sizes(struct trial *trial, const struct survey *survey)
     return is_fullest;
 }
 
-void sentence_list_free(sentence_list *sentences)
-{
-    array_for_each (sentence, sentences)
-        free(*sentence);
-    array_free(sentences);
-}
-
 bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *caveats,
                  struct error *error)
 {

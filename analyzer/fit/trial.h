@@ -4,13 +4,10 @@
 
 #include "fit/search.h"
 #include "read/folder.h"
-
-typedef ARRAY(char *) sentence_list;
+#include "util/sentences.h"
 
 /* Fills in all but the value and the time, and gives the caveats of the fullest process. */
 bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *caveats,
                  struct error *error);
-
-void sentence_list_free(sentence_list *sentences);
 
 #endif

@@ -96,6 +96,20 @@ void json_categories(struct json *json, const char *key, const int64_t *bytes)
     json_end_object(json);
 }
 
+static void json_trial(struct json *json, const struct fix_trial *trial)
+{
+    if (trial->outcome == TRIAL_NONE) {
+        json_null(json, "replay");
+        return;
+    }
+    json_begin_object(json, "replay");
+    json_bool(json, "gets_past", trial->outcome == TRIAL_GETS_PAST);
+    json_figure(json, "spare_bytes", trial->spare);
+    json_string(json, "verdict", trial->verdict);
+    json_string(json, "rerun", trial->rerun);
+    json_end_object(json);
+}
+
 void json_advice_fields(struct json *json, const struct advice *advice, struct sites *sites)
 {
     json_begin_array(json, "findings");
@@ -118,6 +132,7 @@ void json_advice_fields(struct json *json, const struct advice *advice, struct s
         json_string(json, "action", fix->action);
         json_string(json, "reason", fix->reason);
         json_string(json, "allocator_settings", fix->allocator_settings);
+        json_trial(json, &fix->trial);
         json_end_object(json);
     }
     json_end_array(json);

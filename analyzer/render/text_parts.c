@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "analysis/replay/rerun.h"
 #include "render/source_line.h"
+#include "util/text.h"
 
 void print_findings(const struct terminal *terminal, const struct advice *advice, const char *title)
 {
@@ -21,8 +23,18 @@ void print_fixes(const struct terminal *terminal, const struct advice *advice)
     terminal_blank_line(terminal);
     terminal_line(terminal, STYLE_BOLD, "What to do");
     array_for_each (fix, &advice->fixes) {
-        terminal_line(terminal, STYLE_GOOD, "  %s", fix->action);
-        terminal_line(terminal, STYLE_PLAIN, "      %s", fix->reason);
+        bool is_futile = fix->trial.outcome == TRIAL_STILL_FAILS;
+
+        terminal_line(terminal, is_futile ? STYLE_DIM : STYLE_GOOD, "  %s", fix->action);
+        if (!is_futile)
+            terminal_line(terminal, STYLE_PLAIN, "      %s", fix->reason);
+        if (fix->trial.verdict)
+            terminal_line(terminal, STYLE_PLAIN, "      Checked by replay: %s.",
+                          fix->trial.verdict);
+        if (fix->trial.rerun) {
+            terminal_line(terminal, STYLE_PLAIN, "      " ENDS_AT_OOM);
+            print_line(terminal->out, "        %s", fix->trial.rerun);
+        }
     }
 }
 

@@ -29,6 +29,22 @@
         (array)->items[(array)->count++] = pushed_;          \
     } while (0)
 
+#define array_insert(array, index, item)                               \
+    do {                                                               \
+        size_t place_ = (index);                                       \
+        array_reserve(array, (array)->count + 1);                      \
+        memmove((array)->items + place_ + 1, (array)->items + place_,  \
+                ((array)->count++ - place_) * array_item_size(array)); \
+        (array)->items[place_] = (item);                               \
+    } while (0)
+
+#define array_remove(array, index)                                     \
+    do {                                                               \
+        size_t place_ = (index);                                       \
+        memmove((array)->items + place_, (array)->items + place_ + 1,  \
+                (--(array)->count - place_) * array_item_size(array)); \
+    } while (0)
+
 /* Adds zeroed items until there are at least `wanted`. */
 #define array_extend(array, wanted)                                                       \
     ((array)->items = array_extended((array)->items, &(array)->count, &(array)->capacity, \

@@ -52,6 +52,8 @@ static void free_fix(struct fix *fix)
     free(fix->action);
     free(fix->reason);
     free(fix->allocator_settings);
+    free(fix->trial.verdict);
+    free(fix->trial.rerun);
 }
 
 static void add_fix(struct advice *advice, struct fix fix)
@@ -67,7 +69,7 @@ static void add_fix(struct advice *advice, struct fix fix)
 
 void advice_add_fix(struct advice *advice, const char *kind, char *action, char *reason)
 {
-    add_fix(advice, (struct fix){kind, action, reason, NULL});
+    add_fix(advice, (struct fix){kind, action, .reason = reason});
 }
 
 void advice_add_setting(struct advice *advice, const char *kind, const struct pool_setup *setup,
@@ -89,7 +91,7 @@ void advice_add_setting(struct advice *advice, const char *kind, const struct po
     }
     free(others);
     add_fix(advice, (struct fix){kind, string_format("PYTORCH_CUDA_ALLOC_CONF=%s", settings),
-                                 reason, settings});
+                                 reason, .allocator_settings = settings});
 }
 
 int64_t device_wasted(const struct device_summary *device)

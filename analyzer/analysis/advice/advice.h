@@ -12,12 +12,23 @@ struct finding {
     char *text;
 };
 
+/* What replaying a trace up to its OOM showed of a fix. */
+enum trial_outcome { TRIAL_NONE, TRIAL_GETS_PAST, TRIAL_STILL_FAILS };
+
+struct fix_trial {
+    enum trial_outcome outcome;
+    int64_t spare; /* Where it gets past. */
+    char *verdict;
+    char *rerun; /* The command that would show what follows, or NULL. */
+};
+
 struct fix {
     const char *kind; /* Stable, for JSON. */
     char *action;     /* Short. */
     char *reason;     /* Why it helps here. */
     /* The whole of PYTORCH_CUDA_ALLOC_CONF, where the fix is a setting that can be replayed. */
     char *allocator_settings;
+    struct fix_trial trial;
 };
 
 struct advice {

@@ -1,0 +1,392 @@
+#include "analysis/replay/arena.h"
+
+#define FIRST_EDGE ((uint64_t)1 << 62)
+/* Stands in for the card's size where that is unknown or unbounded. */
+#define LARGEST_CARD (4096 * GIB)
+
+static int64_t whole_pages(int64_t size, int64_t page_size)
+{
+    return (size + page_size - 1) / page_size * page_size;
+}
+
+static bool comes_before(const struct chunk *left, const struct chunk *right)
+{
+    if (left->state == CHUNK_FREE && left->size != right->size)
+        return left->size < right->size;
+    if (left->state == CHUNK_FREE && left->region->rank != right->region->rank)
+        return left->region->rank < right->region->rank;
+    return left->address < right->address;
+}
+
+static size_t place_in(const chunk_list *list, const struct chunk *chunk)
+{
+    size_t low = 0;
+
+    for (size_t high = list->count; low < high;) {
+        size_t middle = (low + high) / 2;
+
+        if (comes_before(list->items[middle], chunk))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t cache_best_fit(const struct cache *cache, int64_t size)
+{
+    struct region oldest = {0};
+
+    return place_in(&cache->free,
+                    &(struct chunk){.size = size, .region = &oldest, .state = CHUNK_FREE});
+}
+
+/* The part of a free chunk that could go back to the card, from `*offset` on. */
+static int64_t returnable(const struct chunk *chunk, int64_t *offset)
+{
+    int64_t page = chunk->region->page_size;
+    int64_t start = (int64_t)(chunk->address - chunk->region->address);
+
+    *offset = page ? whole_pages(start, page) - start : 0;
+    if (page)
+        return larger(chunk->size - *offset, 0) / page * page;
+    return chunk->size == chunk->region->size ? chunk->size : 0;
+}
+
+static int64_t releasable(const struct chunk *chunk)
+{
+    int64_t offset;
+
+    return chunk->state == CHUNK_FREE && !chunk->region->cache->key.private_pool
+               ? returnable(chunk, &offset)
+               : 0;
+}
+
+static chunk_list *list_of(const struct chunk *chunk)
+{
+    struct cache *cache = chunk->region->cache;
+
+    return chunk->state == CHUNK_FREE ? &cache->free : &cache->unmapped;
+}
+
+static void enlist(struct arena *arena, struct chunk *chunk)
+{
+    chunk_list *list = list_of(chunk);
+
+    array_insert(list, place_in(list, chunk), chunk);
+    chunk->idle_since = arena->clock;
+    arena->releasable += releasable(chunk);
+}
+
+static void delist(struct arena *arena, struct chunk *chunk)
+{
+    chunk_list *list = list_of(chunk);
+
+    array_remove(list, place_in(list, chunk));
+    arena->releasable -= releasable(chunk);
+}
+
+/* Cuts a chunk that is in no list, and returns its upper part. */
+static struct chunk *cut(struct chunk *chunk, int64_t size)
+{
+    struct chunk *upper = memory_resize(NULL, 1, sizeof *upper);
+
+    *upper = *chunk;
+    upper->address += (uint64_t)size;
+    upper->size -= size;
+    upper->previous = chunk;
+    if (upper->next)
+        upper->next->previous = upper;
+    chunk->size = size;
+    chunk->next = upper;
+    return upper;
+}
+
+static void absorb_next(struct chunk *chunk)
+{
+    struct chunk *upper = chunk->next;
+
+    chunk->size += upper->size;
+    chunk->next = upper->next;
+    if (chunk->next)
+        chunk->next->previous = chunk;
+    free(upper);
+}
+
+/* Takes a range of an unused chunk out of its list, and leaves the rest there. */
+static struct chunk *take_out(struct arena *arena, struct chunk *chunk, int64_t offset,
+                              int64_t size)
+{
+    delist(arena, chunk);
+    if (offset) {
+        chunk = cut(chunk, offset);
+        enlist(arena, chunk->previous);
+    }
+    if (size < chunk->size)
+        enlist(arena, cut(chunk, size));
+    return chunk;
+}
+
+/* Lists a chunk under a new state, joined with the neighbours that share it. */
+static struct chunk *settle(struct arena *arena, struct chunk *chunk, enum chunk_state state)
+{
+    chunk->state = state;
+    if (chunk->next && chunk->next->state == state) {
+        delist(arena, chunk->next);
+        absorb_next(chunk);
+    }
+    if (chunk->previous && chunk->previous->state == state) {
+        chunk = chunk->previous;
+        delist(arena, chunk);
+        absorb_next(chunk);
+    }
+    enlist(arena, chunk);
+    arena->last_adopted = NULL;
+    return chunk;
+}
+
+static uint64_t end_of(const struct region *region)
+{
+    return region->address + (uint64_t)region->size;
+}
+
+/* How many regions start at or below the address. */
+static size_t regions_up_to(const struct arena *arena, uint64_t address)
+{
+    size_t low = 0;
+
+    for (size_t high = arena->regions.count; low < high;) {
+        size_t middle = (low + high) / 2;
+
+        if (arena->regions.items[middle]->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The first gap that is large enough, going from the edge the way that the recorded driver went.
+ * Only the order of addresses matters, and only to break ties. */
+static uint64_t choose_address(const struct arena *arena, uint64_t size)
+{
+    size_t count = arena->regions.count;
+    uint64_t from = arena->edge ? arena->edge : FIRST_EDGE;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region =
+            arena->regions.items[arena->addresses_rise ? i : count - 1 - i];
+
+        if (arena->addresses_rise ? from + size <= region->address : end_of(region) + size <= from)
+            break;
+        if (arena->addresses_rise ? end_of(region) > from : region->address < from)
+            from = arena->addresses_rise ? end_of(region) : region->address;
+    }
+    if (arena->addresses_rise)
+        return from;
+    /* Many expandable ranges can use up all that lies below a recorded address. */
+    return from > size ? from - size : count ? end_of(*array_last(&arena->regions)) : FIRST_EDGE;
+}
+
+static struct chunk *new_region(struct arena *arena, struct region wanted)
+{
+    struct region *region = memory_resize(NULL, 1, sizeof *region);
+    struct chunk *chunk = memory_zeroed(1, sizeof *chunk);
+
+    *region = wanted;
+    region->first = chunk;
+    arena->regions_made++;
+    region->rank = arena->ties == TIES_BY_AGE ? arena->regions_made : 0;
+    array_insert(&arena->regions, regions_up_to(arena, region->address), region);
+    if (!arena->edge ||
+        (arena->addresses_rise ? region->address < arena->edge : end_of(region) > arena->edge))
+        arena->edge = arena->addresses_rise ? region->address : end_of(region);
+    *chunk = (struct chunk){region->address, region->size, region,
+                            .state = region->page_size ? CHUNK_UNMAPPED : CHUNK_FREE};
+    enlist(arena, chunk);
+    if (!region->page_size)
+        arena->reserved += region->size;
+    return chunk;
+}
+
+/* How many bytes from the address on belong to no region. */
+static int64_t vacant_from(const struct arena *arena, uint64_t address)
+{
+    size_t below = regions_up_to(arena, address);
+
+    if (address > FIRST_EDGE || (below && end_of(arena->regions.items[below - 1]) > address))
+        return 0;
+    uint64_t end = below < arena->regions.count ? arena->regions.items[below]->address : UINT64_MAX;
+    return end - address > BOUNDLESS ? BOUNDLESS : (int64_t)(end - address);
+}
+
+struct chunk *arena_add_region(struct arena *arena, struct cache *cache, int64_t size,
+                               int64_t page_size)
+{
+    uint64_t address = arena->wanted_address;
+
+    if (!page_size && size > arena_free_on_card(arena))
+        return NULL;
+    if (!address || vacant_from(arena, address) < size)
+        address = choose_address(arena, (uint64_t)size);
+
+    struct chunk *chunk =
+        new_region(arena, (struct region){address, size, page_size, .cache = cache});
+    arena_count_peak(arena);
+    return chunk;
+}
+
+void arena_remove_region(struct arena *arena, struct region *region)
+{
+    delist(arena, region->first);
+    if (!region->page_size)
+        arena->reserved -= region->size;
+    array_remove(&arena->regions, regions_up_to(arena, region->address) - 1);
+    arena->last_adopted = NULL;
+    free(region->first);
+    free(region);
+}
+
+struct chunk *arena_use(struct arena *arena, struct chunk *chunk, int64_t size)
+{
+    take_out(arena, chunk, 0, size)->state = CHUNK_USED;
+    return chunk;
+}
+
+void arena_release(struct arena *arena, struct chunk *chunk)
+{
+    settle(arena, chunk, CHUNK_FREE);
+}
+
+struct chunk *arena_map(struct arena *arena, struct chunk *chunk, int64_t size)
+{
+    size = smaller(whole_pages(size, chunk->region->page_size), chunk->size);
+    if (size > arena_free_on_card(arena))
+        return NULL;
+    arena->reserved += size;
+    arena_count_peak(arena);
+    return settle(arena, take_out(arena, chunk, 0, size), CHUNK_FREE);
+}
+
+void arena_give_back(struct arena *arena, struct chunk *chunk)
+{
+    int64_t offset;
+    int64_t size = returnable(chunk, &offset);
+
+    if (size && chunk->region->page_size) {
+        arena->reserved -= size;
+        chunk = settle(arena, take_out(arena, chunk, offset, size), CHUNK_UNMAPPED);
+    }
+    if (size && chunk_is_whole(chunk))
+        arena_remove_region(arena, chunk->region);
+}
+
+int64_t arena_expandable_size(const struct arena *arena, int64_t page_size)
+{
+    int64_t card = smaller(arena->capacity, LARGEST_CARD);
+
+    return whole_pages(card + card / 8 + 1, page_size);
+}
+
+/* The chunk that holds a whole range, in that state. Ranges come in order, so the search goes on
+ * from the last. */
+static struct chunk *find_range(struct arena *arena, uint64_t address, int64_t size,
+                                enum chunk_state state)
+{
+    size_t below = regions_up_to(arena, address);
+    struct region *region = below ? arena->regions.items[below - 1] : NULL;
+    struct chunk *chunk = arena->last_adopted;
+
+    if (!region || size <= 0)
+        return NULL;
+    if (!chunk || chunk->region != region || chunk->address > address)
+        chunk = region->first;
+    while (chunk && address - chunk->address >= (uint64_t)chunk->size)
+        chunk = chunk->next;
+    return chunk && chunk->state == state &&
+                   size <= chunk->size - (int64_t)(address - chunk->address)
+               ? chunk
+               : NULL;
+}
+
+/* A state does not say where an expandable range starts and ends. It is taken to start at its
+ * lowest page, and is cut short where another turns out to begin. */
+static void end_region_before(struct arena *arena, uint64_t address)
+{
+    struct chunk *chunk = find_range(arena, address, 1, CHUNK_UNMAPPED);
+
+    if (!chunk || chunk->next || !chunk->previous)
+        return;
+    chunk->size = (int64_t)(address - chunk->address);
+    chunk->region->size = (int64_t)(address - chunk->region->address);
+    if (!chunk->size) {
+        delist(arena, chunk);
+        absorb_next(chunk->previous);
+    }
+}
+
+void arena_adopt_span(struct arena *arena, struct cache *cache, uint64_t address, int64_t size,
+                      int64_t page_size)
+{
+    struct chunk *chunk = page_size ? find_range(arena, address, size, CHUNK_UNMAPPED) : NULL;
+
+    if (!chunk || chunk->region->cache != cache) {
+        int64_t extent = page_size ? larger(arena_expandable_size(arena, page_size), size) : size;
+
+        end_region_before(arena, address);
+        extent = smaller(extent, vacant_from(arena, address));
+        if (size <= 0 || extent < size)
+            return;
+        chunk = new_region(arena, (struct region){address, extent, page_size, .cache = cache});
+    }
+    if (page_size) {
+        arena->reserved += size;
+        chunk = take_out(arena, chunk, (int64_t)(address - chunk->address), size);
+        chunk = settle(arena, chunk, CHUNK_FREE);
+    }
+    arena->last_adopted = chunk;
+}
+
+struct chunk *arena_adopt_block(struct arena *arena, uint64_t address, int64_t size)
+{
+    struct chunk *chunk = find_range(arena, address, size, CHUNK_FREE);
+
+    if (chunk) {
+        chunk = take_out(arena, chunk, (int64_t)(address - chunk->address), size);
+        chunk->state = CHUNK_USED;
+    }
+    return arena->last_adopted = chunk;
+}
+
+struct cache *arena_cache(struct arena *arena, struct cache_key key)
+{
+    uint64_t packed = (uint64_t)key.private_pool << 33 | (uint64_t)key.stream << 1 | key.is_small;
+    uint64_t position = map_get(&arena->caches_by_key, packed);
+
+    if (!position) {
+        array_push(&arena->caches, memory_zeroed(1, sizeof(struct cache)));
+        (*array_last(&arena->caches))->key = key;
+        map_put(&arena->caches_by_key, packed, position = arena->caches.count);
+    }
+    return arena->caches.items[position - 1];
+}
+
+void arena_clear(struct arena *arena)
+{
+    array_for_each (region, &arena->regions) {
+        while ((*region)->first->next)
+            absorb_next((*region)->first);
+        free((*region)->first);
+        free(*region);
+    }
+    array_for_each (cache, &arena->caches) {
+        array_free(&(*cache)->free);
+        array_free(&(*cache)->unmapped);
+        free(*cache);
+    }
+    array_free(&arena->regions);
+    array_free(&arena->caches);
+    map_free(&arena->caches_by_key);
+    arena->reserved = arena->releasable = 0;
+    arena->last_adopted = NULL;
+}

@@ -1,0 +1,413 @@
+#include "analysis/replay/replayer.h"
+
+#include "read/pytorch_sizes.h"
+
+struct slot {
+    struct chunk *chunk;  /* NULL once it has been freed. */
+    size_t pending_place; /* In `pending`, plus one; or 0 while it is live. */
+};
+
+struct replayer {
+    struct allocator allocator; /* First, so that its callback can find the rest. */
+    const struct workload *workload;
+    struct scenario scenario;
+    struct replay_result result;
+    ARRAY(struct slot) slots;
+    ARRAY(uint32_t) pending;
+    chunk_list awaited;
+    int64_t allocated;
+    int64_t outside[OUTSIDE_HOLDERS];
+    bool in_step;     /* Every block so far is at its recorded address. */
+    bool skips_limit; /* The first came from the settings that the scenario replaces. */
+};
+
+static void release(struct allocator *allocator, struct chunk *chunk)
+{
+    if (allocator->model->release)
+        allocator->model->release(allocator, chunk);
+    else
+        arena_release(&allocator->arena, chunk);
+}
+
+static struct slot *slot_at(struct replayer *replayer, uint32_t block)
+{
+    if (block >= replayer->slots.count)
+        array_extend(&replayer->slots, (size_t)block + 1);
+    return &replayer->slots.items[block];
+}
+
+/* Returns the block's chunk, if it still has one, for the caller to release. */
+static struct chunk *forget_block(struct replayer *replayer, uint32_t block)
+{
+    struct slot slot = *slot_at(replayer, block);
+
+    if (slot.pending_place) {
+        uint32_t moved = replayer->pending.items[--replayer->pending.count];
+
+        replayer->pending.items[slot.pending_place - 1] = moved;
+        replayer->slots.items[moved].pending_place = slot.pending_place;
+    } else if (slot.chunk) {
+        replayer->allocated -= slot.chunk->size;
+    }
+    replayer->slots.items[block] = (struct slot){0};
+    return slot.chunk;
+}
+
+static void free_block(struct replayer *replayer, uint32_t block)
+{
+    struct chunk *chunk = forget_block(replayer, block);
+
+    if (chunk)
+        release(&replayer->allocator, chunk);
+}
+
+static void defer_free(struct replayer *replayer, uint32_t block)
+{
+    struct slot *slot = slot_at(replayer, block);
+
+    if (!slot->chunk || slot->pending_place)
+        return;
+    replayer->allocated -= slot->chunk->size;
+    array_push(&replayer->pending, block);
+    slot->pending_place = replayer->pending.count;
+}
+
+static void await_free(struct replayer *replayer, uint32_t block)
+{
+    struct chunk *chunk = forget_block(replayer, block);
+
+    if (chunk)
+        array_push(&replayer->awaited, chunk);
+}
+
+static void release_awaited(struct replayer *replayer)
+{
+    while (replayer->awaited.count)
+        release(&replayer->allocator, replayer->awaited.items[--replayer->awaited.count]);
+}
+
+static void synchronise(struct allocator *allocator)
+{
+    struct replayer *replayer = (struct replayer *)allocator;
+
+    while (replayer->pending.count)
+        free_block(replayer, *array_last(&replayer->pending));
+    release_awaited(replayer);
+}
+
+static int64_t spare(const struct replayer *replayer)
+{
+    const struct allocator *allocator = &replayer->allocator;
+
+    return allocator->model->spare ? allocator->model->spare(allocator)
+                                   : arena_room(&allocator->arena) + allocator->arena.releasable;
+}
+
+static void follow_peaks(struct replayer *replayer)
+{
+    struct replay_result *result = &replayer->result;
+
+    result->peak_allocated = larger(result->peak_allocated, replayer->allocated);
+    result->margin = smaller(result->margin, larger(spare(replayer), 0));
+}
+
+static void hold(struct replayer *replayer, uint32_t block, struct chunk *chunk)
+{
+    free_block(replayer, block);
+    slot_at(replayer, block)->chunk = chunk;
+    replayer->allocated += chunk ? chunk->size : 0;
+}
+
+static void fail_at(struct replayer *replayer, const struct operation *operation, int64_t needed,
+                    bool is_direct)
+{
+    const struct arena *arena = &replayer->allocator.arena;
+
+    replayer->result.failure = (struct replay_failure){operation->event_number, operation->stack,
+                                                       operation->size, needed, is_direct};
+    replayer->result.shortfall =
+        larger(needed - (is_direct ? arena_free_on_card(arena) : arena_room(arena)), 0);
+}
+
+static struct chunk *request(struct replayer *replayer, const struct operation *operation)
+{
+    struct allocator *allocator = &replayer->allocator;
+
+    allocator->arena.wanted_address = replayer->in_step && operation->grew ? operation->address : 0;
+
+    struct chunk *chunk = allocator->model->allocate(
+        allocator,
+        &(struct allocation_request){operation->size, operation->stream, operation->private_pool});
+    release_awaited(replayer);
+    return chunk;
+}
+
+static void allocate(struct replayer *replayer, const struct operation *operation)
+{
+    struct chunk *chunk = request(replayer, operation);
+
+    if (!chunk) {
+        fail_at(replayer, operation, replayer->allocator.needed, false);
+        return;
+    }
+
+    /* A virtual-memory handle has no address to be placed at. */
+    bool is_placed =
+        chunk->address == operation->address || (!operation->address && !replayer->workload->pool);
+    replayer->in_step &= is_placed;
+    replayer->result.placed += is_placed;
+    replayer->result.allocations++;
+    hold(replayer, operation->block, chunk);
+    follow_peaks(replayer);
+}
+
+/* The trace does not say what the program would have done with the memory, so it goes at once. */
+static void repeat_oom(struct replayer *replayer, const struct operation *operation)
+{
+    struct replay_result *result = &replayer->result;
+    bool is_direct = operation->kind == OPERATION_FAILED_DIRECT;
+    struct chunk *chunk = is_direct ? NULL : request(replayer, operation);
+    int64_t left = arena_free_on_card(&replayer->allocator.arena) - operation->size;
+
+    if (chunk || (is_direct && left >= 0)) {
+        int64_t size = chunk ? chunk->size : replayer->workload->pool ? 0 : operation->size;
+
+        result->ooms_avoided++;
+        result->spare_at_oom = chunk ? larger(spare(replayer), 0) : left;
+        result->margin = smaller(result->margin, result->spare_at_oom);
+        result->peak_allocated = larger(result->peak_allocated, replayer->allocated + size);
+        if (chunk)
+            release(&replayer->allocator, chunk);
+    } else if (operation->event_number == replayer->workload->final_oom ||
+               operation->event_number == replayer->scenario.last_event) {
+        fail_at(replayer, operation, is_direct ? operation->size : replayer->allocator.needed,
+                is_direct);
+    } else {
+        result->ooms_kept++;
+    }
+}
+
+/* Another card has its own context, and none of this one's other processes. */
+static int64_t outside_in_scenario(const struct replayer *replayer)
+{
+    const struct gpu_profile *gpu = replayer->scenario.gpu;
+    const char *simulated = replayer->workload->survey->caveats.simulated;
+    const struct gpu_profile *recorded = simulated ? gpu_profile_find(simulated) : NULL;
+    int64_t untracked = replayer->outside[OUTSIDE_UNTRACKED];
+    int64_t own = replayer->outside[OUTSIDE_DIRECT] + replayer->scenario.extra_outside;
+
+    if (!gpu)
+        return own + untracked + replayer->outside[OUTSIDE_OTHERS];
+
+    int64_t context = (int64_t)gpu_profile_context_bytes(gpu);
+    if (recorded)
+        return own + context + larger(untracked - (int64_t)gpu_profile_context_bytes(recorded), 0);
+    return own + larger(context, untracked);
+}
+
+/* The pool gives nothing back for a direct allocation. When untracked memory grew is known only
+ * roughly, so that gets the benefit of the doubt. */
+static void change_outside(struct replayer *replayer, const struct operation *operation)
+{
+    struct arena *arena = &replayer->allocator.arena;
+    struct operation growth = *operation;
+
+    replayer->outside[operation->block] = operation->size;
+    growth.size = outside_in_scenario(replayer) - arena->outside;
+
+    int64_t left = arena_free_on_card(arena) - growth.size +
+                   (operation->block == OUTSIDE_DIRECT ? 0 : arena->releasable);
+    if (growth.size > 0 && left < 0 && operation->block != OUTSIDE_OTHERS)
+        fail_at(replayer, &growth, growth.size, true);
+    arena->outside += growth.size;
+    replayer->result.peak_outside = larger(replayer->result.peak_outside, arena->outside);
+    follow_peaks(replayer);
+}
+
+static void change_limit(struct replayer *replayer, int64_t limit)
+{
+    struct allocator *allocator = &replayer->allocator;
+    int64_t capacity = replayer->workload->capacity;
+
+    if (!replayer->skips_limit && allocator->model->carry_limit && capacity > 0 &&
+        allocator->arena.capacity < BOUNDLESS)
+        allocator->arena.limit = allocator->model->carry_limit(allocator, limit, capacity);
+    replayer->skips_limit = false;
+}
+
+static void forget_state(struct replayer *replayer)
+{
+    arena_clear(&replayer->allocator.arena);
+    array_free(&replayer->slots);
+    array_free(&replayer->pending);
+    array_free(&replayer->awaited);
+    replayer->allocated = 0;
+    replayer->in_step = true;
+}
+
+static void adopt_span(struct arena *arena, const struct operation *operation)
+{
+    bool is_small = operation->block & VRT_SEGMENT_SMALL;
+    struct cache_key key = {operation->stream, operation->private_pool, is_small};
+    int64_t page = is_small ? PYTORCH_SMALL_SEGMENT : PYTORCH_LARGE_SEGMENT;
+
+    arena_adopt_span(arena, arena_cache(arena, key), operation->address, operation->size,
+                     operation->block & VRT_SEGMENT_EXPANDABLE ? page : 0);
+}
+
+static void empty_cache(struct allocator *allocator, uint32_t private_pool)
+{
+    if (allocator->model->empty_cache)
+        allocator->model->empty_cache(allocator, private_pool);
+}
+
+/* A pool on a smaller card would have given back its cache on the way here. */
+static void check_state(struct replayer *replayer, const struct operation *operation)
+{
+    struct arena *arena = &replayer->allocator.arena;
+
+    if (arena_free_on_card(arena) < 0)
+        empty_cache(&replayer->allocator, 0);
+    if (arena_free_on_card(arena) < 0)
+        fail_at(replayer, operation, 0, false);
+    arena_count_peak(arena);
+    follow_peaks(replayer);
+}
+
+bool replayer_apply(void *context, const struct operation *operation)
+{
+    struct replayer *replayer = context;
+    struct allocator *allocator = &replayer->allocator;
+    const struct tables *tables = &replayer->workload->survey->trace->tables;
+    uint64_t last_event = replayer->scenario.last_event;
+
+    if (!replay_fits(&replayer->result) || (last_event && operation->event_number > last_event))
+        return false;
+    switch ((enum operation_kind)operation->kind) {
+    case OPERATION_ALLOCATE:
+        allocate(replayer, operation);
+        break;
+    case OPERATION_FAILED:
+    case OPERATION_FAILED_DIRECT:
+        repeat_oom(replayer, operation);
+        break;
+    case OPERATION_DEFER_FREE:
+        defer_free(replayer, operation->block);
+        break;
+    case OPERATION_FREE:
+        free_block(replayer, operation->block);
+        break;
+    case OPERATION_AWAIT_FREE:
+        await_free(replayer, operation->block);
+        break;
+    case OPERATION_EMPTY_CACHE:
+        empty_cache(allocator, operation->private_pool);
+        break;
+    case OPERATION_RELEASE_PRIVATE_POOL:
+        map_put(&allocator->released_private_pools, operation->private_pool, 1);
+        break;
+    case OPERATION_SETTINGS:
+        if (allocator->model->configure)
+            allocator->model->configure(allocator, tables_string(tables, operation->block), false,
+                                        &(struct error){0});
+        break;
+    case OPERATION_LIMIT:
+        change_limit(replayer, operation->size);
+        break;
+    case OPERATION_OUTSIDE:
+        change_outside(replayer, operation);
+        break;
+    case OPERATION_BEGIN_STATE:
+        forget_state(replayer);
+        break;
+    case OPERATION_SPAN:
+        adopt_span(&allocator->arena, operation);
+        break;
+    case OPERATION_BLOCK:
+        hold(replayer, operation->block,
+             arena_adopt_block(&allocator->arena, operation->address, operation->size));
+        break;
+    case OPERATION_END_STATE:
+        check_state(replayer, operation);
+        break;
+    }
+    return true;
+}
+
+static int64_t capacity_in(const struct workload *workload, const struct scenario *scenario)
+{
+    if (scenario->capacity)
+        return smaller(scenario->capacity, BOUNDLESS);
+    return scenario->gpu ? (int64_t)gpu_profile_capacity_bytes(scenario->gpu)
+                         : known_or(workload->capacity, BOUNDLESS);
+}
+
+struct replayer *replayer_create(const struct workload *workload, const struct scenario *scenario)
+{
+    struct replayer *replayer = memory_zeroed(1, sizeof *replayer);
+    struct allocator *allocator = &replayer->allocator;
+
+    *replayer = (struct replayer){
+        .allocator = {workload->model, memory_zeroed(1, workload->model->state_size + 1),
+                      .synchronise = synchronise},
+        .workload = workload,
+        .scenario = *scenario,
+        .result = {.margin = BOUNDLESS, .spare_at_oom = UNKNOWN},
+        .in_step = true,
+        .skips_limit = scenario->settings && strstr(workload->settings, "memory_fraction"),
+    };
+    allocator->arena = (struct arena){
+        .capacity = capacity_in(workload, scenario),
+        .outside = outside_in_scenario(replayer),
+        .limit = BOUNDLESS,
+        .ties = workload->ties,
+        .addresses_rise = workload->addresses_rise,
+    };
+    replayer->result.peak_outside = allocator->arena.outside;
+    if (allocator->model->configure)
+        allocator->model->configure(allocator,
+                                    scenario->settings ? scenario->settings : workload->settings,
+                                    true, &(struct error){0});
+    return replayer;
+}
+
+struct replay_result replayer_finish(struct replayer *replayer)
+{
+    struct allocator *allocator = &replayer->allocator;
+    struct replay_result result = replayer->result;
+    bool is_bounded = allocator->arena.capacity < BOUNDLESS;
+
+    result.peak_reserved = allocator->arena.peak_reserved;
+    result.retries = allocator->retries;
+    result.capacity = is_bounded ? allocator->arena.capacity : UNKNOWN;
+    result.limit = allocator->arena.limit < BOUNDLESS ? allocator->arena.limit : UNKNOWN;
+    result.margin =
+        is_bounded && replay_fits(&result) ? smaller(result.margin, result.capacity) : UNKNOWN;
+    if (!is_bounded)
+        result.spare_at_oom = UNKNOWN;
+    forget_state(replayer);
+    map_free(&allocator->released_private_pools);
+    free(allocator->state);
+    free(replayer);
+    return result;
+}
+
+bool replayer_accepts(const struct workload *workload, const char *settings, struct error *error)
+{
+    if (!workload->model->configure)
+        return error_set(error, "these are PyTorch's settings, and %s did not use its allocator",
+                         workload->survey->trace->path);
+
+    struct replayer *replayer = replayer_create(workload, &(struct scenario){0});
+    bool accepts = workload->model->configure(&replayer->allocator, settings, true, error);
+    replayer_finish(replayer);
+    return accepts;
+}
+
+struct replay_result replay_workload(struct workload *workload, const struct scenario *scenario)
+{
+    struct replayer *replayer = replayer_create(workload, scenario);
+
+    workload_play(workload, replayer_apply, replayer);
+    return replayer_finish(replayer);
+}

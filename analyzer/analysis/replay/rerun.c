@@ -1,0 +1,94 @@
+#include "analysis/replay/rerun.h"
+
+#include <inttypes.h>
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
+
+static void write_word(FILE *out, const char *word)
+{
+    if (*word && !word[strspn(word, PLAIN_CHARACTERS)]) {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *word; word++) {
+        if (*word == '\'')
+            fputs("'\\'", out);
+        fputc(*word, out);
+    }
+    fputc('\'', out);
+}
+
+/* The recorded card where it has a profile, and else the one nearest in size. */
+static const struct gpu_profile *profile_for(const struct workload *workload, int64_t capacity)
+{
+    const char *name = workload->device->name;
+    const struct gpu_profile *nearest = gpu_profile_at(0);
+    const struct gpu_profile *profile;
+
+    for (size_t i = 0; (profile = gpu_profile_at(i)); i++) {
+        if (name && strstr(name, profile->product))
+            return profile;
+        if (llabs(profile->capacity_mib - capacity / MIB) <
+            llabs(nearest->capacity_mib - capacity / MIB))
+            nearest = profile;
+    }
+    return nearest;
+}
+
+static void write_card(FILE *out, const struct workload *workload, const struct scenario *scenario)
+{
+    int64_t capacity = scenario->capacity ? scenario->capacity
+                       : scenario->gpu    ? UNKNOWN
+                                          : workload->capacity;
+    const struct gpu_profile *profile =
+        scenario->gpu ? scenario->gpu : profile_for(workload, capacity);
+    int64_t devices = tables_number(&workload->survey->trace->tables, "device_count");
+
+    if (workload->capacity_is_implied && !scenario->capacity && !scenario->gpu)
+        capacity += (int64_t)gpu_profile_context_bytes(profile);
+    fprintf(out, " --simulate %s", profile->name);
+    if (devices > 1)
+        fprintf(out, " --gpus %" PRId64, devices);
+    if (capacity > 0 && capacity != (int64_t)gpu_profile_capacity_bytes(profile))
+        fprintf(out, " --capacity %" PRId64 "%s", capacity % MIB ? capacity : capacity / MIB,
+                capacity % MIB ? "" : "MiB");
+}
+
+static void write_program(FILE *out, const struct tables *tables)
+{
+    /* A rank's own command line would not start the others. */
+    bool is_whole = tables_property(tables, "argument") && tables_number(tables, "world_size") <= 1;
+
+    if (!is_whole)
+        fputs(" YOUR COMMAND", out);
+    array_for_each (property, &tables->properties) {
+        if (is_whole && strcmp(tables_string(tables, property->key), "argument") == 0) {
+            fputc(' ', out);
+            write_word(out, tables_string(tables, property->value));
+        }
+    }
+}
+
+char *rerun_command(const struct workload *workload, const struct scenario *scenario)
+{
+    const char *settings = scenario->settings ? scenario->settings : workload->settings;
+    char *command = NULL;
+    size_t length;
+    FILE *out = open_memstream(&command, &length);
+
+    if (!out)
+        fail("out of memory");
+    if (*settings) {
+        fputs("PYTORCH_CUDA_ALLOC_CONF=", out);
+        write_word(out, settings);
+        fputc(' ', out);
+    }
+    fputs("vramtrace run", out);
+    write_card(out, workload, scenario);
+    fputs(" --", out);
+    write_program(out, &workload->survey->trace->tables);
+    if (fclose(out) != 0)
+        fail("out of memory");
+    return command;
+}

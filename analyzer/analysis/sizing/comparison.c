@@ -1,0 +1,267 @@
+#include "analysis/sizing/comparison.h"
+
+#include "analysis/holders.h"
+
+/* Rows this close, as a share of the larger, count as equal. */
+#define FIXED_WITHIN 200
+
+/* One run's passes. A block's category is known only when its life ends, so a first pass finds
+ * them all, and a second follows the sums. */
+struct tally {
+    struct comparison *comparison;
+    struct map *rows_by_name;
+    size_t run;
+    struct survey *survey;
+    ARRAY(uint32_t) rows_by_stack; /* Each plus one. */
+    ARRAY(uint8_t) categories;     /* Of every block, in order of allocation. */
+    struct map positions;          /* A live block's birth to its place there, plus one. */
+    size_t allocations;
+    ARRAY(int64_t) live_by_site;
+    int64_t live_by_category[CATEGORIES];
+};
+
+/* Sites are matched by how they read, so that two checkouts of a program compare. */
+static size_t row_of(struct tally *tally, uint32_t stack)
+{
+    struct comparison *comparison = tally->comparison;
+    struct sites *sites = &tally->survey->sites;
+
+    array_extend(&tally->rows_by_stack, (size_t)stack + 1);
+    if (!tally->rows_by_stack.items[stack]) {
+        struct site_text name = site_text_of(sites, stack);
+        uint64_t key = hash_bytes(name.text, strlen(name.text));
+
+        if (!map_get(tally->rows_by_name, key)) {
+            array_push(&comparison->sites, (struct comparison_row){.sites = sites, .stack = stack});
+            map_put(tally->rows_by_name, key, comparison->sites.count);
+        }
+        tally->rows_by_stack.items[stack] = (uint32_t)map_get(tally->rows_by_name, key);
+    }
+    return tally->rows_by_stack.items[stack] - 1;
+}
+
+static bool counts(const struct tally *tally, const struct block *block)
+{
+    bool has_pool = tally->comparison->runs[tally->run].device->allocated_peak->has_pool;
+
+    return block && block->born && has_pool == (block->pool != 0) &&
+           memory_is_on_card(block->memory);
+}
+
+static void note_birth(struct tally *tally, const struct block *block)
+{
+    map_put(&tally->positions, block->born, ++tally->allocations);
+    array_extend(&tally->categories, tally->allocations);
+}
+
+static void note_category(struct tally *tally, const struct block *block)
+{
+    uint64_t position = map_remove(&tally->positions, block->born);
+
+    if (position)
+        tally->categories.items[position - 1] =
+            (uint8_t)category_of(&tally->survey->habits, block, false);
+}
+
+static void add_live(struct tally *tally, const struct block *block, size_t position, int64_t bytes)
+{
+    size_t row = row_of(tally, block->stack);
+    enum category category = tally->categories.items[position - 1];
+    int64_t *of_site = &tally->comparison->sites.items[row].most[tally->run];
+    int64_t *of_category = &tally->comparison->categories[category].most[tally->run];
+
+    array_extend(&tally->live_by_site, row + 1);
+    *of_site = larger(*of_site, tally->live_by_site.items[row] += bytes);
+    *of_category = larger(*of_category, tally->live_by_category[category] += bytes);
+}
+
+static void add_block(struct tally *tally, const struct block *block)
+{
+    note_birth(tally, block);
+    add_live(tally, block, tally->allocations, block->requested);
+}
+
+static void remove_block(struct tally *tally, const struct block *block)
+{
+    uint64_t position = map_remove(&tally->positions, block->born);
+
+    if (position)
+        add_live(tally, block, position, -block->requested);
+}
+
+typedef void block_observer(struct tally *tally, const struct block *block);
+
+static void end_live_blocks(struct tally *tally, const struct device *device, block_observer *ended)
+{
+    array_for_each (block, &device->blocks) {
+        if (counts(tally, block))
+            ended(tally, block);
+    }
+}
+
+static bool is_on(const struct model *model, const struct vrt_record *event,
+                  const struct device *device)
+{
+    const struct pool *pool =
+        vrt_is_block_kind(event->kind) ? model->pools.items[event->block_free.pool] : NULL;
+
+    return pool ? pool->device == device : event->driver_free.device == device->id;
+}
+
+static void pass(struct tally *tally, block_observer *born, block_observer *ended)
+{
+    struct trace *trace = tally->survey->trace;
+    struct model *model = model_create(trace);
+    struct habits phases = habits_create(&tally->survey->sites, trace);
+    struct device *device = model->devices.items[tally->comparison->runs[tally->run].device->id];
+    struct event_batch batch;
+
+    tally->allocations = 0;
+    trace_rewind(trace);
+    while (trace_read(trace, &batch)) {
+        for (const struct vrt_record *event = batch.events; batch.count--; event++) {
+            if (event->kind == VRT_GAP)
+                end_live_blocks(tally, device, ended);
+            habits_apply(&phases, model, event, batch.restated);
+            if (!is_on(model, event, device))
+                continue;
+            if (counts(tally, model->freed))
+                ended(tally, model->freed);
+            if (counts(tally, model->allocated))
+                born(tally, model->allocated);
+        }
+    }
+    end_live_blocks(tally, device, ended);
+    habits_free(&phases);
+    model_destroy(model);
+}
+
+static void add_run(struct comparison *comparison, struct map *rows_by_name, size_t run)
+{
+    const struct scene *peak = comparison->runs[run].device->allocated_peak;
+    struct tally tally = {comparison, rows_by_name, run, .survey = comparison->runs[run].survey};
+    holder_list holders = holders_of(peak, &tally.survey->sites, TERM_ALLOCATED, BY_SITE);
+
+    array_for_each (holder, &holders) {
+        size_t row = row_of(&tally, holder->stack);
+
+        comparison->sites.items[row].bytes[run] += holder->bytes;
+        comparison->sites.items[row].category = holder->category;
+    }
+    for (int category = 0; category < CATEGORIES; category++) {
+        comparison->categories[category].category = (enum category)category;
+        comparison->categories[category].bytes[run] = peak->categories[category];
+    }
+    pass(&tally, note_birth, note_category);
+    pass(&tally, add_block, remove_block);
+    array_free(&holders);
+    array_free(&tally.rows_by_stack);
+    array_free(&tally.categories);
+    array_free(&tally.live_by_site);
+    map_free(&tally.positions);
+}
+
+static void find_trend(const struct comparison *comparison, struct comparison_row *row)
+{
+    struct curve_point points[MOST_RUNS];
+    int64_t least = INT64_MAX;
+    int64_t most = 0;
+    bool rises = comparison->has_sizes;
+
+    for (size_t run = 0; run < comparison->count; run++) {
+        points[run] = (struct curve_point){comparison->runs[run].n, row->most[run]};
+        rises &= row->most[run] >= most;
+        least = smaller(least, row->most[run]);
+        most = larger(most, row->most[run]);
+    }
+    row->trend = most - least <= most / FIXED_WITHIN ? TREND_FIXED
+                 : rises                             ? TREND_SCALES
+                                                     : TREND_DIFFERS;
+    row->curve = row->trend == TREND_SCALES ? curve_fit(points, comparison->count)
+                                            : (struct curve){.constant = (double)most};
+}
+
+static int64_t weight_of(const struct comparison_row *row)
+{
+    int64_t weight = 0;
+
+    for (size_t run = 0; run < MOST_RUNS; run++)
+        weight = larger(weight, row->bytes[run]);
+    return weight;
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    const struct comparison_row *first = left;
+    const struct comparison_row *second = right;
+    int order = COMPARE(weight_of(second), weight_of(first));
+
+    return order ? order : COMPARE(first->stack, second->stack);
+}
+
+static void add_notes(struct comparison *comparison)
+{
+    const struct sized_run *first = comparison->runs;
+    struct site_text first_peak =
+        site_text_of(&first->survey->sites, first->device->allocated_peak->moment.at.stack);
+
+    for (const struct sized_run *run = first; run < first + comparison->count; run++) {
+        struct site_text peak =
+            site_text_of(&run->survey->sites, run->device->allocated_peak->moment.at.stack);
+
+        if (strcmp(peak.text, first_peak.text) != 0)
+            sentence_list_add(&comparison->notes,
+                              "%s peaks at %s, and %s at %s, so even a fixed row can "
+                              "differ between them.",
+                              first->name, first_peak.text, run->name, peak.text);
+        if (run->survey->log.ooms.count)
+            sentence_list_add(&comparison->notes,
+                              "%s ran out of memory, so it shows less than it wanted.", run->name);
+    }
+}
+
+struct comparison comparison_of(const struct sized_run *runs, size_t count)
+{
+    struct comparison comparison = {.runs = runs, .count = count, .has_sizes = true};
+    struct map rows_by_name = {0};
+    size_t kept = 0;
+
+    for (size_t run = 0; run < count; run++) {
+        comparison.has_sizes &= runs[run].n > (run ? runs[run - 1].n : UNKNOWN);
+        add_run(&comparison, &rows_by_name, run);
+    }
+    map_free(&rows_by_name);
+    for (int category = 0; category < CATEGORIES; category++)
+        find_trend(&comparison, &comparison.categories[category]);
+    array_for_each (row, &comparison.sites) {
+        find_trend(&comparison, row);
+        if (weight_of(row))
+            comparison.sites.items[kept++] = *row;
+    }
+    comparison.sites.count = kept;
+    array_sort(&comparison.sites, by_weight);
+    add_notes(&comparison);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    sentence_list_free(&comparison->notes);
+    array_free(&comparison->sites);
+}
+
+bool comparison_row_is_empty(const struct comparison *comparison, const struct comparison_row *row)
+{
+    for (size_t run = 0; run < comparison->count; run++) {
+        if (row->bytes[run] || row->most[run])
+            return false;
+    }
+    return true;
+}
+
+const char *trend_name(enum trend trend)
+{
+    static const char *const names[] = {"fixed", "scales", "differs"};
+
+    return names[trend];
+}

@@ -1,0 +1,61 @@
+#include "analysis/sizing/curve.h"
+
+#include <math.h>
+
+#define PADDING_BYTES 512.0
+#define PADDING_SHARE 0.001
+
+static double slope_between(struct curve_point from, struct curve_point to)
+{
+    return (double)(to.bytes - from.bytes) / (double)(to.n - from.n);
+}
+
+static struct curve line_through(struct curve_point from, struct curve_point to)
+{
+    double slope = fmax(slope_between(from, to), 0);
+
+    return (struct curve){(double)to.bytes - slope * (double)to.n, slope, 0};
+}
+
+struct curve curve_fit(const struct curve_point *points, size_t count)
+{
+    struct curve_point first = points[0];
+    struct curve_point middle = points[count / 2];
+    struct curve_point last = points[count - 1];
+
+    if (count == 1)
+        return (struct curve){.constant = (double)last.bytes};
+
+    struct curve line = line_through(first, last);
+    double sag = (double)(curve_at(&line, middle.n) - middle.bytes);
+    if (fabs(sag) <= fmax(PADDING_BYTES, PADDING_SHARE * (double)last.bytes))
+        return line;
+    /* A size that levels off, or that jumps from a flat start, is no parabola. */
+    if (sag < 0 || middle.bytes <= first.bytes)
+        return line_through(points[count - 2], last);
+
+    double early = slope_between(first, middle);
+    double quadratic = (slope_between(middle, last) - early) / (double)(last.n - first.n);
+    double linear = early - quadratic * (double)(first.n + middle.n);
+    double n = (double)last.n;
+    return (struct curve){(double)last.bytes - (linear + quadratic * n) * n, linear, quadratic};
+}
+
+int64_t curve_at(const struct curve *curve, int64_t n)
+{
+    double bytes = curve->constant + (curve->linear + curve->quadratic * (double)n) * (double)n;
+
+    return llround(fmin(fmax(bytes, 0), (double)MOST_GROWN_BYTES));
+}
+
+enum curve_shape curve_shape_of(const struct curve *curve)
+{
+    return curve->quadratic > 0 ? CURVE_QUADRATIC : curve->linear > 0 ? CURVE_LINEAR : CURVE_FIXED;
+}
+
+const char *curve_shape_name(enum curve_shape shape)
+{
+    static const char *const names[CURVE_SHAPES] = {"fixed", "linear", "quadratic"};
+
+    return names[shape];
+}

@@ -1,0 +1,245 @@
+#include "analysis/sizing/prediction.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/sizing/matching.h"
+
+/* Runs with less than this share of their requests or bytes in common are of different programs. */
+#define LEAST_MATCHED 0.5
+#define CHECK_WITHIN 0.01
+
+struct resized_pass {
+    const struct prediction *prediction;
+    struct replayer *replayer;
+    int64_t n;
+    size_t next;
+};
+
+static bool apply_resized(void *context, const struct operation *operation)
+{
+    struct resized_pass *pass = context;
+    struct operation resized = *operation;
+
+    if (operation->kind == OPERATION_ALLOCATE && pass->next < pass->prediction->curves.count) {
+        resized.size = curve_at(&pass->prediction->curves.items[pass->next++], pass->n);
+        /* Nothing is allocated for an empty tensor. */
+        if (!resized.size && operation->size)
+            return true;
+    }
+    return replayer_apply(pass->replayer, &resized);
+}
+
+static struct replay_result replay_at(struct prediction *prediction, int64_t n,
+                                      struct scenario scenario)
+{
+    scenario.extra_outside =
+        larger(curve_at(&prediction->direct, n) -
+                   curve_at(&prediction->direct, prediction->runs[prediction->count - 1].n),
+               0);
+
+    struct resized_pass pass = {prediction, replayer_create(&prediction->workload, &scenario), n,
+                                0};
+    workload_play(&prediction->workload, apply_resized, &pass);
+    return replayer_finish(pass.replayer);
+}
+
+static bool open_run(const struct sized_run *run, struct workload *workload, struct error *error)
+{
+    if (!workload_open(workload, run->survey, run->device, error))
+        return false;
+    return workload->final_oom == NEVER ||
+           error_set(error,
+                     "%s ends at an OOM, so it does not show a whole step: record a smaller batch",
+                     run->name);
+}
+
+static bool have_enough_in_common(const struct request_sequence *base, const int64_t *sizes,
+                                  double *share)
+{
+    double bytes[2] = {0};
+    size_t matched = 0;
+
+    for (size_t i = 0; i < base->requests.count; i++) {
+        bytes[is_known(sizes[i])] += (double)base->requests.items[i].size;
+        matched += is_known(sizes[i]);
+    }
+    *share = fmin(bytes[1] / fmax(bytes[0] + bytes[1], 1),
+                  (double)matched / fmax((double)base->requests.count, 1));
+    return *share >= LEAST_MATCHED;
+}
+
+static bool match_run(const struct prediction *prediction, const struct request_sequence *base,
+                      const struct sized_run *run, int64_t **sizes, struct error *error)
+{
+    struct workload workload;
+    double share;
+
+    if (!open_run(run, &workload, error))
+        return false;
+
+    struct request_sequence sequence = request_sequence_of(&workload, run->n);
+    *sizes = match_requests(base, &sequence);
+    array_free(&sequence.requests);
+    return have_enough_in_common(base, *sizes, &share) ||
+           error_set(
+               error,
+               "%s and %s are traces of different programs (%.0f%% of the allocations match): "
+               "record one program twice, changing only its batch size",
+               run->name, prediction->runs[prediction->count - 1].name, floor(100 * share));
+}
+
+/* What no other run has is taken to grow in proportion, which errs on the safe side. */
+static void fit_curves(struct prediction *prediction, const struct request_sequence *base,
+                       int64_t *const *sizes)
+{
+    double total = 0;
+
+    for (size_t i = 0; i < base->requests.count; i++) {
+        struct curve_point points[MOST_RUNS];
+        size_t count = 0;
+        int64_t size = base->requests.items[i].size;
+
+        for (size_t run = 0; run + 1 < prediction->count; run++) {
+            if (is_known(sizes[run][i]))
+                points[count++] = (struct curve_point){prediction->runs[run].n, sizes[run][i]};
+        }
+        points[count++] = (struct curve_point){base->n, size};
+
+        struct curve curve = count > 1 ? curve_fit(points, count)
+                                       : (struct curve){.linear = (double)size / (double)base->n};
+        *(count > 1 ? &prediction->shares[curve_shape_of(&curve)] : &prediction->unmatched_share) +=
+            (double)size;
+        total += (double)size;
+        array_push(&prediction->curves, curve);
+    }
+    for (int shape = 0; shape < CURVE_SHAPES; shape++)
+        prediction->shares[shape] /= total;
+    prediction->unmatched_share /= total;
+}
+
+static bool match_all(struct prediction *prediction, struct error *error)
+{
+    size_t others = prediction->count - 1;
+    struct request_sequence base =
+        request_sequence_of(&prediction->workload, prediction->runs[others].n);
+    int64_t *sizes[MOST_RUNS] = {0};
+    bool matched = true;
+
+    for (size_t run = 0; matched && run < others; run++)
+        matched = match_run(prediction, &base, &prediction->runs[run], &sizes[run], error);
+    if (matched)
+        fit_curves(prediction, &base, sizes);
+    for (size_t run = 0; run < others; run++)
+        free(sizes[run]);
+    array_free(&base.requests);
+    return matched;
+}
+
+static void fit_direct(struct prediction *prediction)
+{
+    struct curve_point points[MOST_RUNS] = {0};
+
+    for (size_t run = 0; run < prediction->count; run++) {
+        int64_t direct = prediction->runs[run].device->fullest->moment.ledger.direct;
+
+        points[run] = (struct curve_point){prediction->runs[run].n,
+                                           prediction->workload.pool ? known_or(direct, 0) : 0};
+    }
+    prediction->direct = curve_fit(points, prediction->count);
+}
+
+/* The curves pass through the sizes of the smallest run, but the order and the number of requests
+ * are the largest run's. Where those depend on N, the smallest run's peak comes out wrong. */
+static void check_backwards(struct prediction *prediction)
+{
+    const struct sized_run *run = prediction->runs;
+    int64_t recorded = run->device->counters.peak_allocated;
+    int64_t predicted =
+        replay_at(prediction, run->n, (struct scenario){.capacity = BOUNDLESS}).peak_allocated;
+
+    if (fabs((double)(predicted - recorded)) > CHECK_WITHIN * (double)recorded + (double)MIB)
+        sentence_list_add(&prediction->assumptions,
+                          "As a check, N=%" PRId64
+                          " is predicted to allocate %s, and it did allocate "
+                          "%s. So more than sizes differs between the runs, and the prediction is "
+                          "rough: `vramtrace fit` tries real runs.",
+                          run->n, SIZE_TEXT(predicted), SIZE_TEXT(recorded));
+}
+
+static void state_assumptions(struct prediction *prediction)
+{
+    struct replay_result baseline = replay_baseline(&prediction->workload);
+
+    replay_state_assumptions(&prediction->assumptions, &prediction->workload, &prediction->scenario,
+                             &baseline);
+    if (prediction->workload.survey->caveats.starts_mid_run)
+        sentence_list_add(&prediction->assumptions,
+                          "What was live when the history began is taken not to grow.");
+    if (prediction->count == 2)
+        sentence_list_add(&prediction->assumptions,
+                          "Two runs fit straight lines. If N is a sequence length or an image's "
+                          "side, add a third.");
+    check_backwards(prediction);
+}
+
+bool prediction_open(struct prediction *prediction, const struct sized_run *runs, size_t count,
+                     const struct scenario *scenario, struct error *error)
+{
+    struct workload *workload = &prediction->workload;
+
+    *prediction = (struct prediction){runs, count, .scenario = *scenario};
+    if (!open_run(&runs[count - 1], workload, error) ||
+        (scenario->settings && !replayer_accepts(workload, scenario->settings, error)) ||
+        !match_all(prediction, error))
+        return false;
+    if (!(prediction->shares[CURVE_FIXED] < 1))
+        return error_set(error,
+                         "no allocation is larger in %s than in %s: check that each N is its "
+                         "trace's batch size",
+                         runs[count - 1].name, runs[0].name);
+    fit_direct(prediction);
+    state_assumptions(prediction);
+    return true;
+}
+
+void prediction_free(struct prediction *prediction)
+{
+    array_free(&prediction->curves);
+    sentence_list_free(&prediction->assumptions);
+}
+
+struct forecast prediction_at(struct prediction *prediction, int64_t n)
+{
+    struct survey *survey = prediction->workload.survey;
+    struct forecast forecast = {n, replay_at(prediction, n, prediction->scenario),
+                                .failed_step = UNKNOWN};
+    struct replay_result whole = forecast.result;
+
+    if (!replay_fits(&forecast.result)) {
+        struct scenario endless = prediction->scenario;
+
+        endless.capacity = BOUNDLESS;
+        whole = replay_at(prediction, n, endless);
+        forecast.failed_step = replay_failed_step(survey, &forecast.result);
+    }
+    forecast.peak_allocated = whole.peak_allocated;
+    forecast.peak_reserved = whole.peak_reserved;
+    return forecast;
+}
+
+int64_t prediction_largest(struct prediction *prediction)
+{
+    int64_t fits = 0;
+    int64_t fails = UNKNOWN;
+
+    for (int64_t n = prediction->runs[prediction->count - 1].n; fails != fits + 1;) {
+        struct replay_result result = replay_at(prediction, n, prediction->scenario);
+
+        if (!is_known(result.capacity) || (n >= LARGEST_N && replay_fits(&result)))
+            return UNKNOWN;
+        *(replay_fits(&result) ? &fits : &fails) = n;
+        n = is_known(fails) ? (fits + fails) / 2 : 4 * n;
+    }
+    return fits;
+}

@@ -1,0 +1,99 @@
+#include "cli/sized_runs.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define MOST_N_DIGITS 12
+
+/* A file that is really called 8=run is still that file. */
+static const char *path_of(const char *operand)
+{
+    size_t digits = strspn(operand, "0123456789");
+    bool has_n = digits && digits <= MOST_N_DIGITS && operand[digits] == '=';
+
+    return has_n && access(operand, F_OK) != 0 ? operand + digits + 1 : operand;
+}
+
+static int by_n(const void *left, const void *right)
+{
+    return COMPARE(((const struct sized_run *)left)->n, ((const struct sized_run *)right)->n);
+}
+
+static void check_sizes(struct sized_runs *runs)
+{
+    qsort(runs->runs, runs->count, sizeof *runs->runs, by_n);
+    for (size_t i = 1; i < runs->count; i++) {
+        if (runs->runs[i].n == runs->runs[i - 1].n)
+            fail("two inputs have the batch size %" PRId64 ": give one input for each size",
+                 runs->runs[i].n);
+    }
+}
+
+void sized_runs_parse(struct sized_runs *runs, const struct command *command,
+                      const struct option_spec *options, int argc, char **argv)
+{
+    size_t sized = 0;
+
+    *runs = (struct sized_runs){0};
+    runs->count = (size_t)input_parse_options(&runs->options, command, options, argc, argv);
+    if (runs->count < 2 || runs->count > MOST_RUNS)
+        fail("%s takes 2 to %d inputs, as in `%s`", command->name, MOST_RUNS, command->example);
+    for (size_t i = 0; i < runs->count; i++) {
+        const char *path = path_of(argv[i]);
+
+        runs->runs[i] = (struct sized_run){
+            .name = path, .n = path == argv[i] ? UNKNOWN : strtoll(argv[i], NULL, 10)};
+        sized += path != argv[i];
+    }
+    runs->has_sizes = sized > 0;
+    if (sized && sized < runs->count)
+        fail("only some inputs have a batch size: write each as N=INPUT, as in `%s`",
+             command->example);
+    if (sized)
+        check_sizes(runs);
+}
+
+static void choose_device(struct sized_run *run, const survey_list *surveys)
+{
+    size_t count = 0;
+
+    array_for_each (survey, surveys) {
+        array_for_each (device, &(*survey)->devices) {
+            int64_t peak = scene_allocated(device->allocated_peak);
+
+            count += peak > 0;
+            if (peak > (run->device ? scene_allocated(run->device->allocated_peak) : 0)) {
+                run->survey = *survey;
+                run->device = device;
+            }
+        }
+    }
+    if (!count)
+        fail("%s shows no allocation on a GPU: `vramtrace report` says what it holds", run->name);
+    run->other_devices = count - 1;
+}
+
+void sized_runs_open(struct sized_runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        struct input *input = &runs->inputs[i];
+        struct error error;
+
+        *input = runs->options;
+        input->path = runs->runs[i].name;
+        if (!input_open(input, &error))
+            fail("%s", error.message);
+        runs->surveys[i] = surveys_of(input);
+        input->own = (word_list){0};
+        choose_device(&runs->runs[i], &runs->surveys[i]);
+    }
+}
+
+void sized_runs_close(struct sized_runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        surveys_free(&runs->surveys[i]);
+        input_close(&runs->inputs[i]);
+    }
+    input_close(&runs->options);
+}

@@ -1,0 +1,171 @@
+#include "render/compare.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "render/json_parts.h"
+#include "render/sized_runs.h"
+#include "render/table.h"
+#include "render/text_parts.h"
+#include "util/text.h"
+
+/* A name, a column for each run, the change and the trend. */
+_Static_assert(MOST_RUNS + 3 <= TABLE_MOST_COLUMNS, "the table has room");
+
+struct site_text trend_text(const struct comparison *comparison, const struct comparison_row *row)
+{
+    struct site_text result;
+    enum curve_shape shape = curve_shape_of(&row->curve);
+
+    if (shape == CURVE_QUADRATIC)
+        snprintf(result.text, sizeof result.text, "scales faster than N");
+    else if (shape == CURVE_LINEAR && comparison->has_sizes)
+        snprintf(result.text, sizeof result.text, "scales: %s a sample",
+                 SIZE_TEXT(llround(row->curve.linear)));
+    else
+        snprintf(result.text, sizeof result.text, "%s", trend_name(row->trend));
+    return result;
+}
+
+static void add_row(struct table *table, size_t count, const char *name, const int64_t *bytes,
+                    const char *trend)
+{
+    int64_t change = bytes[count - 1] - bytes[0];
+
+    table_cell(table, "%s", name);
+    for (size_t run = 0; run < count; run++)
+        table_cell(table, "%s", SIZE_TEXT(bytes[run]));
+    if (change && is_known(bytes[0]) && is_known(bytes[count - 1]))
+        table_cell(table, "%c%s", change < 0 ? '-' : '+', SIZE_TEXT(llabs(change)));
+    else
+        table_cell(table, "%s", "");
+    table_cell(table, "%s", trend);
+}
+
+/* The last part of its path, unless another run's is the same. */
+static const char *short_name(const struct comparison *comparison, const struct sized_run *run)
+{
+    const char *name = path_base_name(run->name);
+
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (&comparison->runs[i] != run && !strcmp(path_base_name(comparison->runs[i].name), name))
+            return run->name;
+    }
+    return *name ? name : run->name;
+}
+
+static struct table begin_table(const struct terminal *terminal,
+                                const struct comparison *comparison, const char *title,
+                                char columns[static TABLE_MOST_COLUMNS + 1])
+{
+    struct table table = {.columns = columns, .has_heading = true};
+
+    terminal_line(terminal, STYLE_BOLD, "%s", title);
+    snprintf(columns, TABLE_MOST_COLUMNS + 1, "s%.*sl", (int)comparison->count + 1, "rrrrrrrrr");
+    table_cell(&table, "%s", "");
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (comparison->has_sizes)
+            table_cell(&table, "N=%" PRId64, comparison->runs[i].n);
+        else
+            table_cell(&table, "%s", short_name(comparison, &comparison->runs[i]));
+    }
+    table_cell(&table, "change");
+    table_cell(&table, "trend");
+    return table;
+}
+
+static void add_peak_rows(struct table *table, const struct comparison *comparison)
+{
+    static const char *const names[] = {"allocated", "reserved", "stranded at that peak",
+                                        "outside the pool"};
+    int64_t rows[COUNT_OF(names)][MOST_RUNS] = {0};
+
+    for (size_t run = 0; run < comparison->count; run++) {
+        const struct device_summary *device = comparison->runs[run].device;
+        const struct ledger *ledger = &device->reserved_peak->moment.ledger;
+
+        rows[0][run] = device->counters.peak_allocated;
+        rows[1][run] = device->counters.peak_reserved;
+        rows[2][run] = ledger->stranded;
+        rows[3][run] = figure_sum(ledger->direct, ledger->untracked);
+    }
+    for (size_t row = 0; row < COUNT_OF(names); row++)
+        add_row(table, comparison->count, names[row], rows[row], "");
+}
+
+void print_comparison(const struct terminal *terminal, const struct comparison *comparison,
+                      size_t most_sites)
+{
+    char columns[TABLE_MOST_COLUMNS + 1];
+    struct table table = begin_table(terminal, comparison, "Peaks", columns);
+
+    add_peak_rows(&table, comparison);
+    table_print(&table, terminal);
+    terminal_blank_line(terminal);
+    table = begin_table(terminal, comparison, "By category, at each allocated peak", columns);
+    for (int category = 0; category < CATEGORIES; category++) {
+        const struct comparison_row *row = &comparison->categories[category];
+
+        if (!comparison_row_is_empty(comparison, row))
+            add_row(&table, comparison->count, category_name(row->category), row->bytes,
+                    trend_text(comparison, row).text);
+    }
+    table_print(&table, terminal);
+    terminal_blank_line(terminal);
+    table = begin_table(terminal, comparison, "By site, at each allocated peak", columns);
+    for (size_t i = 0; i < comparison->sites.count && i < most_sites; i++) {
+        const struct comparison_row *row = &comparison->sites.items[i];
+
+        add_row(&table, comparison->count, SITE_TEXT(row->sites, row->stack), row->bytes,
+                trend_text(comparison, row).text);
+    }
+    table_print(&table, terminal);
+    if (comparison->sites.count > most_sites)
+        terminal_line(terminal, STYLE_DIM, "  and %zu more, which --top 0 shows",
+                      comparison->sites.count - most_sites);
+    terminal_blank_line(terminal);
+    terminal_line(terminal, STYLE_PLAIN, "A trend follows the most that its row ever held.%s",
+                  comparison->has_sizes ? "" : " Write N=INPUT to get the bytes for each sample.");
+    print_notes(terminal, comparison->notes.items, comparison->notes.count);
+    print_run_notes(terminal, comparison->runs, comparison->count);
+}
+
+static void json_by_run(struct json *json, const char *key, const int64_t *bytes, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t run = 0; run < count; run++)
+        json_figure(json, NULL, bytes[run]);
+    json_end_array(json);
+}
+
+static void json_row(struct json *json, const struct comparison *comparison,
+                     const struct comparison_row *row)
+{
+    bool is_fitted = comparison->has_sizes && row->trend != TREND_DIFFERS;
+
+    json_begin_object(json, NULL);
+    if (row->sites)
+        json_site_fields(json, row->sites, row->stack);
+    json_string(json, "category", category_key(row->category));
+    json_by_run(json, "bytes", row->bytes, comparison->count);
+    json_by_run(json, "most_requested_bytes", row->most, comparison->count);
+    json_string(json, "trend", trend_name(row->trend));
+    json_figure(json, "fixed_bytes", is_fitted ? curve_at(&row->curve, 0) : UNKNOWN);
+    json_figure(json, "bytes_per_sample",
+                is_fitted && !(row->curve.quadratic > 0) ? llround(row->curve.linear) : UNKNOWN);
+    json_end_object(json);
+}
+
+void json_comparison_fields(struct json *json, const struct comparison *comparison)
+{
+    json_begin_array(json, "categories");
+    for (int category = 0; category < CATEGORIES; category++)
+        json_row(json, comparison, &comparison->categories[category]);
+    json_end_array(json);
+    json_begin_array(json, "sites");
+    array_for_each (row, &comparison->sites)
+        json_row(json, comparison, row);
+    json_end_array(json);
+    json_sentences(json, "notes", comparison->notes.items, comparison->notes.count);
+    json_runs_fields(json, comparison->runs, comparison->count);
+}

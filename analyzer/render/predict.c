@@ -1,0 +1,108 @@
+#include "render/predict.h"
+
+#include <inttypes.h>
+
+#include "render/replay.h"
+#include "render/sized_runs.h"
+#include "render/table.h"
+
+static const struct forecast *main_forecast(const struct predicted *predicted)
+{
+    return predicted->asked.n ? &predicted->asked : &predicted->largest;
+}
+
+static void print_forecast(const struct terminal *terminal, const struct prediction *prediction,
+                           const struct forecast *forecast)
+{
+    struct short_text subject;
+
+    snprintf(subject.text, sizeof subject.text, "N=%" PRId64, larger(forecast->n, 1));
+    print_whether_it_fits(terminal, subject.text, &forecast->result,
+                          &prediction->workload.survey->sites, forecast->failed_step);
+}
+
+static void add_row(struct table *table, int64_t n, int64_t allocated, int64_t reserved,
+                    const char *source)
+{
+    table_cell(table, "%" PRId64, n);
+    table_cell(table, "%s", SIZE_TEXT(allocated));
+    table_cell(table, "%s", SIZE_TEXT(reserved));
+    table_cell(table, "%s", source);
+}
+
+static void add_forecast(struct table *table, const struct forecast *forecast)
+{
+    if (forecast->n > 0)
+        add_row(table, forecast->n, forecast->peak_allocated, forecast->peak_reserved,
+                replay_fits(&forecast->result) ? "predicted"
+                                               : "predicted, on a card with no bound");
+}
+
+static void print_peaks(const struct terminal *terminal, const struct predicted *predicted)
+{
+    const struct prediction *prediction = predicted->prediction;
+    struct table table = {.columns = "rrrl"};
+
+    table_heading(&table, (const char *const[]){"N", "peak allocated", "peak reserved", ""});
+    for (const struct sized_run *run = prediction->runs; run < prediction->runs + prediction->count;
+         run++)
+        add_row(&table, run->n, run->device->counters.peak_allocated,
+                run->device->counters.peak_reserved, "recorded");
+    if (predicted->asked.n < predicted->largest.n)
+        add_forecast(&table, &predicted->asked);
+    add_forecast(&table, &predicted->largest);
+    if (predicted->asked.n > predicted->largest.n)
+        add_forecast(&table, &predicted->asked);
+    table_print(&table, terminal);
+}
+
+void print_prediction(const struct terminal *terminal, const struct predicted *predicted)
+{
+    const struct prediction *prediction = predicted->prediction;
+    const struct replay_result *result = &main_forecast(predicted)->result;
+    const struct forecast *largest = &predicted->largest;
+
+    terminal_line(terminal, STYLE_BOLD, "Predicted %s",
+                  scenario_text(&prediction->scenario, result).text);
+    if (predicted->asked.n)
+        print_forecast(terminal, prediction, &predicted->asked);
+    if (largest->n > 0)
+        terminal_line(terminal, STYLE_GOOD, "The largest batch is %" PRId64 ", with %s to spare.",
+                      largest->n, SIZE_TEXT(largest->result.margin));
+    else if (largest->n == 0 && predicted->asked.n != 1)
+        print_forecast(terminal, prediction, largest);
+    terminal_blank_line(terminal);
+    print_peaks(terminal, predicted);
+    terminal_blank_line(terminal);
+    if (result->peak_outside)
+        terminal_line(terminal, STYLE_PLAIN, "%s outside the pool counts against the card.",
+                      SIZE_TEXT(result->peak_outside));
+    terminal_line(terminal, STYLE_PLAIN,
+                  "Of the bytes requested, %.1f%% are fixed, %.1f%% linear in N and %.1f%% "
+                  "quadratic. %.1f%% could not be matched%s.",
+                  100 * prediction->shares[CURVE_FIXED], 100 * prediction->shares[CURVE_LINEAR],
+                  100 * prediction->shares[CURVE_QUADRATIC], 100 * prediction->unmatched_share,
+                  prediction->unmatched_share > 0 ? ", and are scaled in proportion" : "");
+    print_notes(terminal, prediction->assumptions.items, prediction->assumptions.count);
+    print_run_notes(terminal, prediction->runs, prediction->count);
+}
+
+void json_prediction_fields(struct json *json, const struct predicted *predicted)
+{
+    const struct prediction *prediction = predicted->prediction;
+    const struct forecast *forecast = main_forecast(predicted);
+
+    json_integer(json, "at", larger(forecast->n, 1));
+    json_outcome_fields(json, &forecast->result, &prediction->workload.survey->sites,
+                        forecast->failed_step);
+    json_peaks_fields(json, forecast->peak_allocated, forecast->peak_reserved);
+    json_figure(json, "largest", predicted->largest.n);
+    json_number(json, "unmatched_share", prediction->unmatched_share);
+    json_begin_object(json, "shares");
+    for (int shape = 0; shape < CURVE_SHAPES; shape++)
+        json_number(json, curve_shape_name((enum curve_shape)shape), prediction->shares[shape]);
+    json_end_object(json);
+    json_sentences(json, "assumptions", prediction->assumptions.items,
+                   prediction->assumptions.count);
+    json_runs_fields(json, prediction->runs, prediction->count);
+}

@@ -1,0 +1,205 @@
+#include "render/replay.h"
+
+#include <inttypes.h>
+
+#include "analysis/replay/rerun.h"
+#include "render/json_parts.h"
+#include "render/sized_runs.h"
+#include "render/table.h"
+#include "util/text.h"
+
+struct site_text scenario_text(const struct scenario *scenario, const struct replay_result *result)
+{
+    const char *settings = scenario->settings;
+    struct site_text text;
+
+    snprintf(text.text, sizeof text.text, "on %s %s of %s%s%s%.200s",
+             scenario->gpu || scenario->capacity ? "one" : "the recorded",
+             scenario->gpu ? scenario->gpu->name : "card", SIZE_TEXT(result->capacity),
+             is_known(result->capacity) ? "" : " size", settings ? " with " : "",
+             !settings   ? ""
+             : *settings ? settings
+                         : "the default settings");
+    return text;
+}
+
+void print_whether_it_fits(const struct terminal *terminal, const char *subject,
+                           const struct replay_result *result, struct sites *sites, int64_t step)
+{
+    const struct replay_failure *failure = &result->failure;
+    struct short_text when = {""};
+
+    if (is_known(step))
+        snprintf(when.text, sizeof when.text, " in step %" PRId64, step);
+    if (replay_fits(result) && is_known(result->margin))
+        terminal_line(terminal, STYLE_GOOD, "%s fits, with %s to spare%s.", subject,
+                      SIZE_TEXT(result->margin),
+                      is_known(result->limit) ? " under the pool's limit" : "");
+    else if (!replay_fits(result) && !failure->request)
+        terminal_line(terminal, STYLE_BAD, "%s does not fit: a recorded state is %s too large.",
+                      subject, SIZE_TEXT(result->shortfall));
+    else if (!replay_fits(result))
+        terminal_line(terminal, STYLE_BAD,
+                      "%s does not fit: it runs out of memory%s, %s short, asking for %s%s%s%s.",
+                      subject, when.text, SIZE_TEXT(result->shortfall), SIZE_TEXT(failure->request),
+                      failure->is_direct ? " outside the pool" : "", failure->stack ? " at " : "",
+                      failure->stack ? site_with_source(sites, failure->stack).text : "");
+}
+
+static void print_peaks(const struct terminal *terminal, const struct replay *replay)
+{
+    const struct counters *recorded = &replay->workload.device->counters;
+    const struct replay_result *result = &replay->result;
+    bool fits = replay_fits(result);
+    const struct {
+        const char *name;
+        int64_t recorded, replayed, unbounded;
+    } rows[] = {
+        {"peak allocated", recorded->peak_allocated, result->peak_allocated,
+         replay->unbounded.peak_allocated},
+        {"peak reserved", recorded->peak_reserved, result->peak_reserved,
+         replay->unbounded.peak_reserved},
+        {"outside the pool", replay->baseline.peak_outside, result->peak_outside,
+         replay->unbounded.peak_outside},
+    };
+    struct table table = {.columns = "lrrr"};
+
+    table_heading(&table,
+                  (const char *const[]){"", "recorded", fits ? "replayed" : "until it fails",
+                                        "with no bound"});
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (!rows[i].recorded && !rows[i].replayed)
+            continue;
+        table_cell(&table, "%s", rows[i].name);
+        table_cell(&table, "%s", SIZE_TEXT(rows[i].recorded ? rows[i].recorded : UNKNOWN));
+        table_cell(&table, "%s", SIZE_TEXT(rows[i].replayed));
+        table_cell(&table, "%s", fits ? "" : SIZE_TEXT(rows[i].unbounded));
+    }
+    table_print(&table, terminal);
+}
+
+static void print_events(const struct terminal *terminal, const struct replay *replay)
+{
+    const struct replay_result *result = &replay->result;
+    int64_t caught = result->ooms_kept + result->ooms_avoided - (replay->rerun != NULL);
+
+    if (result->retries && replay_fits(result))
+        terminal_line(terminal, STYLE_PLAIN, "The pool frees its cache and tries again %s time%s.",
+                      COUNT_TEXT(result->retries), plural(result->retries));
+    if (caught > 0)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "Of %s OOM%s that the program caught, %s would recur. The replay follows "
+                      "what the program did after each.",
+                      COUNT_TEXT(caught), plural(caught), COUNT_TEXT(result->ooms_kept));
+    if (replay->baseline.placed == replay->baseline.allocations)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "With the recorded settings, the model puts all %s blocks at their recorded "
+                      "addresses.",
+                      COUNT_TEXT(replay->baseline.placed));
+}
+
+void print_replay(const struct text_view *view, const struct replay *replay)
+{
+    const struct terminal *terminal = &view->terminal;
+    struct survey *survey = replay->workload.survey;
+
+    terminal_line(terminal, STYLE_BOLD, "%s, replayed %s",
+                  device_label(view, survey, replay->workload.device->id).text,
+                  scenario_text(&replay->scenario, &replay->result).text);
+    if (replay->rerun) {
+        terminal_line(terminal, STYLE_GOOD, "It gets past the recorded failure, with %s to spare.",
+                      SIZE_TEXT(replay->result.spare_at_oom));
+        terminal_line(terminal, STYLE_PLAIN, ENDS_AT_OOM);
+        print_line(terminal->out, "  %s", replay->rerun);
+    } else {
+        print_whether_it_fits(terminal, "It", &replay->result, &survey->sites, replay->failed_step);
+    }
+    terminal_blank_line(terminal);
+    print_peaks(terminal, replay);
+    terminal_blank_line(terminal);
+    print_events(terminal, replay);
+    print_notes(terminal, replay->assumptions.items, replay->assumptions.count);
+    print_notes(terminal, survey->caveats.sentences.items, survey->caveats.sentences.count);
+}
+
+void json_outcome_fields(struct json *json, const struct replay_result *result, struct sites *sites,
+                         int64_t step)
+{
+    json_bool(json, "fits", replay_fits(result));
+    json_figure(json, "capacity_bytes", result->capacity);
+    json_figure(json, "limit_bytes", result->limit);
+    json_figure(json, "outside_bytes", result->peak_outside ? result->peak_outside : UNKNOWN);
+    json_figure(json, "margin_bytes", result->margin);
+    json_integer(json, "retries", result->retries);
+    if (replay_fits(result)) {
+        json_null(json, "failure");
+        return;
+    }
+    json_begin_object(json, "failure");
+    json_figure(json, "step", step);
+    json_figure(json, "request_bytes", result->failure.request);
+    json_figure(json, "needed_bytes", result->failure.needed);
+    json_figure(json, "shortfall_bytes", result->shortfall);
+    json_bool(json, "direct", result->failure.is_direct);
+    json_site(json, "site", sites, result->failure.stack);
+    json_end_object(json);
+}
+
+void json_peaks_fields(struct json *json, int64_t allocated, int64_t reserved)
+{
+    json_figure(json, "peak_allocated_bytes", allocated);
+    json_figure(json, "peak_reserved_bytes", reserved);
+}
+
+static void json_replay_fields(struct json *json, const struct replay *replay)
+{
+    const struct workload *workload = &replay->workload;
+    const struct replay_result *result = &replay->result;
+    const struct counters *recorded = &workload->device->counters;
+
+    json_identity_fields(json, workload->survey, workload->device->id);
+    json_string(json, "allocator", workload->model->name);
+    json_string(json, "allocator_settings",
+                replay->scenario.settings ? replay->scenario.settings : workload->settings);
+    json_outcome_fields(json, result, &workload->survey->sites, replay->failed_step);
+    json_peaks_fields(json, result->peak_allocated, result->peak_reserved);
+    json_integer(json, "caught_ooms", result->ooms_kept);
+    json_bool(json, "ends_at_oom", workload->final_oom != NEVER);
+    json_string(json, "rerun", replay->rerun);
+    if (replay_fits(result)) {
+        json_null(json, "unbounded");
+    } else {
+        json_begin_object(json, "unbounded");
+        json_peaks_fields(json, replay->unbounded.peak_allocated, replay->unbounded.peak_reserved);
+        json_end_object(json);
+    }
+    json_begin_object(json, "recorded");
+    json_peaks_fields(json, recorded->peak_allocated, recorded->peak_reserved);
+    json_integer(json, "allocations", replay->baseline.allocations);
+    json_integer(json, "placed_as_recorded", replay->baseline.placed);
+    json_end_object(json);
+    json_sentences(json, "assumptions", replay->assumptions.items, replay->assumptions.count);
+}
+
+static bool fares_worse(const struct replay_result *result, const struct replay_result *other)
+{
+    if (replay_fits(result) != replay_fits(other))
+        return !replay_fits(result);
+    return result->peak_reserved > other->peak_reserved;
+}
+
+void json_replays_fields(struct json *json, const struct replay *replays, size_t count)
+{
+    const struct replay *worst = replays;
+
+    for (size_t i = 1; i < count; i++)
+        worst = fares_worse(&replays[i].result, &worst->result) ? &replays[i] : worst;
+    json_replay_fields(json, worst);
+    json_begin_array(json, "devices");
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(json, NULL);
+        json_replay_fields(json, &replays[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}

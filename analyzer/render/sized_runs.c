@@ -1,0 +1,73 @@
+#include "render/sized_runs.h"
+
+#include "render/json_parts.h"
+#include "render/text_parts.h"
+
+static bool all_say(const struct sized_run *runs, size_t count, const char *text)
+{
+    size_t saying = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        bool says = false;
+
+        array_for_each (sentence, &runs[i].survey->caveats.sentences)
+            says |= strcmp(*sentence, text) == 0;
+        saying += says;
+    }
+    return saying == count;
+}
+
+void print_run_notes(const struct terminal *terminal, const struct sized_run *runs, size_t count)
+{
+    const struct text_view view = {.names_processes = true};
+
+    for (const struct sized_run *run = runs; run < runs + count; run++) {
+        if (run->other_devices)
+            terminal_line(terminal, STYLE_WARNING,
+                          "Note: %s: this is %s, which allocated the most of %zu. Choose another "
+                          "with --rank or --device.",
+                          run->name, device_label(&view, run->survey, run->device->id).text,
+                          run->other_devices + 1);
+        array_for_each (sentence, &run->survey->caveats.sentences) {
+            if (!all_say(runs, count, *sentence))
+                terminal_line(terminal, STYLE_WARNING, "Note: %s: %s", run->name, *sentence);
+            else if (run == runs)
+                print_notes(terminal, sentence, 1);
+        }
+    }
+}
+
+void json_runs_fields(struct json *json, const struct sized_run *runs, size_t count)
+{
+    struct survey *surveys[MOST_RUNS];
+
+    json_begin_array(json, "runs");
+    for (const struct sized_run *run = runs; run < runs + count; run++) {
+        surveys[run - runs] = run->survey;
+        json_begin_object(json, NULL);
+        json_string(json, "input", run->name);
+        json_figure(json, "n", run->n);
+        json_identity_fields(json, run->survey, run->device->id);
+        json_figure(json, "allocations", run->device->counters.allocations);
+        json_figure(json, "peak_allocated_bytes", run->device->counters.peak_allocated);
+        json_figure(json, "peak_reserved_bytes", run->device->counters.peak_reserved);
+        json_ledger(json, "ledger", &run->device->reserved_peak->moment.ledger);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_processes_fields(json, surveys, count);
+}
+
+void json_sentences(struct json *json, const char *key, char *const *sentences, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(json, NULL, sentences[i]);
+    json_end_array(json);
+}
+
+void print_notes(const struct terminal *terminal, char *const *sentences, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s", sentences[i]);
+}

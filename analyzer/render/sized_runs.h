@@ -1,0 +1,18 @@
+/* What the views of several runs share. */
+#ifndef VRAMTRACE_RENDER_SIZED_RUNS_H
+#define VRAMTRACE_RENDER_SIZED_RUNS_H
+
+#include "analysis/sizing/sized_run.h"
+#include "render/json.h"
+#include "util/terminal.h"
+
+/* Each run's caveats, and once those that all share. */
+void print_run_notes(const struct terminal *terminal, const struct sized_run *runs, size_t count);
+
+/* Adds `runs`, and what json_processes_fields adds. */
+void json_runs_fields(struct json *json, const struct sized_run *runs, size_t count);
+
+void json_sentences(struct json *json, const char *key, char *const *sentences, size_t count);
+void print_notes(const struct terminal *terminal, char *const *sentences, size_t count);
+
+#endif
