@@ -2,7 +2,8 @@
 
 #include <stdatomic.h>
 
-static const struct adapter *const adapters[] = {&pytorch_adapter, &tensorflow_adapter, &jax_adapter};
+static const struct adapter *const adapters[] = {&pytorch_adapter, &tensorflow_adapter,
+                                                 &jax_adapter, &cupy_adapter};
 
 static bool is_attached[COUNT_OF(adapters)];
 

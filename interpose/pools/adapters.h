@@ -13,7 +13,7 @@ struct adapter {
     uint32_t (*claim_call)(const struct device *device);
 };
 
-extern const struct adapter pytorch_adapter, tensorflow_adapter, jax_adapter;
+extern const struct adapter pytorch_adapter, tensorflow_adapter, jax_adapter, cupy_adapter;
 
 /* Cheap once all is attached. Called wherever a framework may have been loaded since last time. */
 void adapters_attach(void);

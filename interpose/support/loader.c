@@ -92,6 +92,8 @@ static int matches(struct dl_phdr_info *info, size_t size, void *argument)
         (struct module){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
     if (!search->prefix)
         return module_contains(search->module, search->address);
+    if (*search->prefix == '/')
+        return strstr(search->module->path, search->prefix) != NULL;
     return strncmp(module_file_name(search->module), search->prefix, strlen(search->prefix)) == 0;
 }
 

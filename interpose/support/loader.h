@@ -34,7 +34,7 @@ uint64_t loader_unloads(void);
 
 bool module_containing(uintptr_t address, struct module *module);
 
-/* Finds the module whose file name starts with the prefix. */
+/* Finds the module whose file name starts with the prefix, which may begin with "/folder/". */
 bool module_named(const char *prefix, struct module *module);
 
 const char *module_file_name(const struct module *module);

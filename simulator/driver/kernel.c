@@ -29,6 +29,11 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, UNUSED unsigned
     return cuModuleLoadData(module, image);
 }
 
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
+{
+    return cuModuleLoadData(module, image);
+}
+
 CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     REQUIRE(path && access(path, R_OK) == 0, CUDA_ERROR_FILE_NOT_FOUND);

@@ -44,6 +44,12 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
     return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, UNUSED unsigned int link,
+                                      UNUSED unsigned int *state)
+{
+    return lacked_by(device);
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, UNUSED unsigned int *current,
                                   UNUSED unsigned int *pending)
 {
