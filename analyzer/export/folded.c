@@ -14,8 +14,10 @@ struct line {
 
 static char *with_caller(char *callees, const struct location *location)
 {
-    bool has_place = location->line || *location->module || !*location->function;
-    char *name = export_clean_text(has_place ? location_text(location).text : location->function);
+    struct site_text text = location_text(location);
+    /* Without a line, an address would only keep the calls from one function apart. */
+    const char *function = location->line ? NULL : strstr(text.text, " in ");
+    char *name = export_clean_text(function ? function + strlen(" in ") : text.text);
 
     for (char *separator = name; (separator = strchr(separator, ';'));)
         *separator = ',';

@@ -361,6 +361,11 @@ static void write_annotations(struct writer *writer, struct export_pass *pass)
             trace_warn(writer->trace, "A snapshot cannot have a gap, so its history starts after "
                                       "the trace's last one.");
     }
+    array_for_each (pool, &pass->model->pools) {
+        if (*pool && (*pool)->flags & VRT_POOL_HIDES_SEGMENTS && (*pool)->counters.peak_reserved)
+            trace_warn(writer->trace, "A pool hides its segments, so the snapshot leaves out the "
+                                      "bytes that it had reserved and not allocated.");
+    }
     map_free(&names);
 }
 
