@@ -97,8 +97,9 @@ static bool within_limits(const struct tables *tables)
            tables->pools.count <= MOST_POOLS + 1;
 }
 
-bool vrt_decode_definitions(struct byte_span body, struct tables *tables)
+bool vrt_decode_definitions(struct byte_span body, struct tables *tables, int64_t *budget)
 {
+    const int64_t entry_bytes = 40;
     static const uint8_t untyped[VRT_MAX_FIELDS] = {ANY};
     static const uint64_t largest[FIELD_TYPES] = {[ANY] = UINT64_MAX};
 
@@ -118,7 +119,9 @@ bool vrt_decode_definitions(struct byte_span body, struct tables *tables)
             if (!take_fields(payload, untyped, largest, &record) || !tables_define(tables, &record))
                 return false;
         }
-        if (!within_limits(tables))
+        *budget -= record.kind == VRT_STACK ? (int64_t)sizeof(struct stack)
+                                            : entry_bytes + (payload.end - payload.next);
+        if (*budget < 0 || !within_limits(tables))
             return false;
     }
     return true;

@@ -10,6 +10,9 @@
 #define MOST_DEVICES 1024
 #define MOST_POOLS 65536
 #define MOST_DEFINITIONS 50000000
+/* The memory that definitions may take: this much, and more for each packed byte of theirs. */
+#define FREE_DEFINITION_BYTES ((int64_t)64 << 20)
+#define DEFINITION_BYTES_PER_BYTE 128
 
 struct byte_span {
     const uint8_t *next, *end;
@@ -24,8 +27,9 @@ struct event_decoder {
 
 bool vrt_take_varint(struct byte_span *span, uint64_t *value);
 
-/* `body` is what follows the chunk's kind, and a checkpoint's time. */
-bool vrt_decode_definitions(struct byte_span body, struct tables *tables);
+/* `body` is what follows the chunk's kind, and a checkpoint's time. Definitions take their
+ * memory out of `budget`, and are refused when it runs out. */
+bool vrt_decode_definitions(struct byte_span body, struct tables *tables, int64_t *budget);
 bool event_decoder_begin(struct event_decoder *decoder, struct byte_span body);
 
 /* Returns how many events it wrote: 0 at the chunk's end, or once `failed` is set. */

@@ -21,6 +21,7 @@ struct vrt_reader {
     uint64_t scanned;                /* The definitions before this offset are in the tables, */
     enum chunk_status after_scanned; /* and this is what stands there. */
     bool bad_definitions;
+    int64_t budget; /* Of memory, for more definitions. */
     uint64_t chunk_offset, next_offset;
     enum continuity continuity;
     uint64_t checkpoint_time;
@@ -58,7 +59,8 @@ static enum chunk_status scan_chunk(struct trace *trace, struct vrt_reader *read
     if (!chunk_unpack(&reader->file))
         return CHUNK_DAMAGED;
     take_kind(&reader->file, &body);
-    reader->bad_definitions = !vrt_decode_definitions(body, &trace->tables);
+    reader->budget += DEFINITION_BYTES_PER_BYTE * (int64_t)reader->file.packed_length;
+    reader->bad_definitions = !vrt_decode_definitions(body, &trace->tables, &reader->budget);
     return reader->bad_definitions ? CHUNK_DAMAGED : CHUNK_OK;
 }
 
@@ -99,6 +101,7 @@ static bool open_trace(struct trace *trace, struct error *error)
                          trace->path, version, VRT_VERSION);
     reader->file.descriptor = trace->descriptor;
     reader->scanned = VRT_HEADER_BYTES;
+    reader->budget = FREE_DEFINITION_BYTES;
     scan_definitions(trace, reader);
     chunk_file_release(&reader->file);
     rewind_trace(trace);

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from inputs.made_snapshots import (
+    BASE,
     MID_RUN_FIGURES,
     START_TIME,
     entry,
@@ -31,6 +32,7 @@ from support import (
     vramtrace,
     vramtrace_json,
 )
+from support.made_trace import Kind, MadeTrace
 
 PYTORCH_SCRIPT = PROGRAMS / "inputs" / "snapshots_and_errors.py"
 C_SOURCE = PROGRAMS / "export" / "phases.c"
@@ -107,6 +109,30 @@ def test_a_snapshot_of_a_snapshot(export):
     exported = export(mid_run(), "snapshot")
     assert figures_of(only_device(exported)) == MID_RUN_FIGURES
     assert "inferred" in vramtrace("report", exported).stdout
+
+
+def test_a_snapshot_starts_after_the_last_gap(tmp_path):
+    trace = MadeTrace()
+    trace.own_segment(BASE, 90 * MIB)
+    trace.event(Kind.GAP, 1, 10, 10)
+    trace.flush()
+    trace.own_segment(2 * BASE, 30 * MIB)
+    trace.flush(checkpoint=True)
+    trace.own_segment(3 * BASE, 20 * MIB)
+    source, exported = trace.write(tmp_path / "a.vrt"), tmp_path / "a.pickle"
+    assert "gap" in vramtrace("export", source, "--format", "snapshot", "-o", exported).stderr
+    device = only_device(exported)
+    assert (device["allocations"], device["peak_allocated_bytes"]) == (1, 50 * MIB)
+
+
+def test_memory_without_an_address_gets_one_in_a_snapshot(export, tmp_path):
+    trace = MadeTrace()
+    virtual_memory = 3
+    for handle in 1, 2:
+        trace.event(Kind.DRIVER_ALLOC, handle, 1, 0, virtual_memory, handle * 2 * MIB)
+    trace.event(Kind.DRIVER_FREE, 1, 1)
+    source = trace.write(tmp_path / "a.vrt")
+    assert figures_of(only_device(export(source, "snapshot"))) == figures_of(only_device(source))
 
 
 def test_snapshots_from_real_gpus_go_round(export, corpus):

@@ -10,6 +10,7 @@ from pathlib import Path
 from inputs import made_messages
 from inputs.made_snapshots import block, entry, free, hole, mid_run, segment, snapshot
 from support import GIB, MIB
+from support.made_trace import Kind, record, varints
 
 
 def message_seeds():
@@ -58,19 +59,14 @@ def snapshot_seeds():
     yield b'<script>local_files = [{"base64": "' + base64.b64encode(content) + b'"}]'
 
 
-def varint(value):
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
-
-
 def records(*rows):
     """Each row is a kind and its fields, as in docs/trace-format.md, or a string."""
-    encoded = b""
-    for row in rows:
-        kind, payload = (
-            (1, row.encode()) if isinstance(row, str) else (row[0], b"".join(map(varint, row[1:])))
-        )
-        encoded += bytes([kind, len(payload)]) + payload
-    return encoded
+    return b"".join(
+        record(Kind.STRING, row.encode())
+        if isinstance(row, str)
+        else record(row[0], varints(*row[1:]))
+        for row in rows
+    )
 
 
 def trace_seeds():

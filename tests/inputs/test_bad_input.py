@@ -12,14 +12,19 @@ import pytest
 
 from inputs.made_snapshots import block, mid_run, segment, snapshot
 from support import MIB, VRAMTRACE, run_program, vramtrace
+from support.made_trace import HEADER, Kind, record
 
 MEMORY_CAP_KIB = 256 << 10
 
 
-def refusal(content, command="report"):
+def capped(command, content, status):
     """Under a memory cap, so that a limit which comes too late shows as another message."""
     script = f'ulimit -v {MEMORY_CAP_KIB}; exec "$0" {command} -'
-    return run_program("sh", "-c", script, VRAMTRACE, stdin=content, status=2).error_line()
+    return run_program("sh", "-c", script, VRAMTRACE, stdin=content, status=status)
+
+
+def refusal(content, command="report"):
+    return capped(command, content, status=2).error_line()
 
 
 def zip_checkpoint():
@@ -128,6 +133,14 @@ def zstd_bomb(start, filling):
 )
 def test_a_decompression_bomb_meets_a_stated_limit(pack, start, filling):
     assert "times its size" in refusal(pack(start, filling), "explain")
+
+
+def test_a_trace_that_unpacks_to_gigabytes_of_names(tmp_path):
+    (tmp_path / "chunk").write_bytes(b"\1" + record(Kind.STRING, b"x" * 60_000) * 250)
+    run_program("zstd", "-q", tmp_path / "chunk")
+    content = HEADER + (tmp_path / "chunk.zst").read_bytes() * 1000
+    result = capped("report", content, status=None)
+    assert "beyond the format's limits" in result.stdout + result.stderr
 
 
 def test_a_log_is_only_for_explain():
