@@ -36,8 +36,14 @@ static const char *const system_paths[] = {
     "*/dist-packages/*",
     "*/lib/python[23]*",
     "*/lib64/python[23]*",
-    "*conda*/lib/*",
-    "*mamba*/lib/*",
+    "/usr/local/lib*",
+    "*/conda/*lib/*",
+    "*/.conda/*lib/*",
+    "*/miniconda*/lib/*",
+    "*/anaconda*/lib/*",
+    "*/miniforge*/lib/*",
+    "*/mambaforge/*lib/*",
+    "*/micromamba/*lib/*",
     "*/include/c++/*",
     "*/include/thrust/*",
     "*/include/cccl/*",
@@ -50,7 +56,7 @@ static const char *const framework_sources[] = {
     "*-packages/torch/*", "<frozen *", "<eval_with_key>*", "<built-in*", NULL,
 };
 
-static const char *const package_sources[] = {"*-packages/*", NULL};
+static const char *const package_sources[] = {"*/site-packages/*", "*/dist-packages/*", NULL};
 
 static const struct {
     const char *name, *module, *function; /* The function serves where it is linked statically. */

@@ -157,6 +157,37 @@ def test_an_oom_is_fatal_if_the_program_did_not_go_on(tmp_path, status, later, f
     assert oom["fatal"] is fatal
 
 
+@pytest.mark.parametrize(
+    ("file", "own"),
+    [
+        ("/home/a/secondary/lib/util.py", True),
+        ("/home/a/my-packages/util.py", True),
+        ("<ipython-input-3-1f>", True),
+        ("/venv/lib/python3.11/site-packages/timm/util.py", False),
+        ("/usr/lib/python3.11/copy.py", False),
+        ("C:\\Python311\\Lib\\copy.py", False),
+        ("/tmp/torchinductor_a/xy/kernel.py", False),
+        ("<string>", False),
+    ],
+)
+def test_which_files_are_the_users(tmp_path, file, own):
+    trace = MadeTrace()
+    trace.own_segment(BASE, MIB, trace.python(file, 2, parent=trace.python("/home/a/train.py", 1)))
+    path = trace.write(tmp_path / "a.vrt")
+    assert only_device(path)["sites"][0]["line"] == (2 if own else 1)
+    assert only_device(path, "--own", file[-7:])["sites"][0]["line"] == 2
+
+
+def test_a_neighbour_that_is_not_the_cause_is_mentioned(tmp_path):
+    trace = MadeTrace(8 * GIB)
+    trace.own_segment(BASE, 6 * GIB)
+    trace.event(Kind.SAMPLE, 1, 8 * GIB, 0, 6 * GIB + 1)
+    trace.event(Kind.OOM, 1, 0, 3 * GIB)
+    (oom,) = vramtrace_json("explain", trace.write(tmp_path / "a.vrt", 1))["ooms"]
+    findings = {finding["kind"]: finding["bytes"] for finding in oom["findings"]}
+    assert (oom["cause"], findings["other_processes"]) == ("capacity", 2 * GIB)
+
+
 def test_a_retry_is_no_oom(tmp_path):
     trace = MadeTrace(GIB)
     trace.event(Kind.DRIVER_FAILURE, 1, 0, 0, 20 * MIB, 2, 1)

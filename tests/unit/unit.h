@@ -9,7 +9,10 @@
 
 #include <cmocka.h>
 
-/* The analyzer has a function of this name. */
+/* The analyzer has a function named fail, so fail_msg must do without that macro. */
 #undef fail
+#undef fail_msg
+#define fail_msg(format, ...) \
+    (print_error("ERROR: " format "\n", ##__VA_ARGS__), _fail(__FILE__, __LINE__))
 
 #endif

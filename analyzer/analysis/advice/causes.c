@@ -160,6 +160,16 @@ static void on_unknown(struct advice *advice, const struct situation *situation)
                                  "records both, except during a graph capture."));
 }
 
+static void mention_neighbours(struct advice *advice, const struct situation *situation)
+{
+    int64_t bytes = situation->oom->figures.ledger.other_processes;
+
+    if (!situation->oom->verdict.under_limit && situation_matters(situation, bytes))
+        advice_add_finding(
+            advice, "other_processes", bytes, 0,
+            string_format("Other processes held %s of this card.", SIZE_TEXT(bytes)));
+}
+
 void advise_on_cause(struct advice *advice, const struct situation *situation)
 {
     static void (*const advisers[])(struct advice *, const struct situation *) = {
@@ -172,6 +182,9 @@ void advise_on_cause(struct advice *advice, const struct situation *situation)
         [CAUSE_CAPACITY] = on_capacity,
         [CAUSE_UNKNOWN] = on_unknown,
     };
+    enum cause cause = situation->oom->verdict.cause;
 
-    advisers[situation->oom->verdict.cause](advice, situation);
+    advisers[cause](advice, situation);
+    if (cause == CAUSE_CAPACITY || cause == CAUSE_FRAGMENTATION || cause == CAUSE_IDLE_CACHE)
+        mention_neighbours(advice, situation);
 }
