@@ -103,7 +103,7 @@ def run_case(case: dict[str, Any]) -> bool:
 def main() -> None:
     for case in json.loads(sys.argv[1]):
         if os.fork() == 0:
-            os._exit(0 if run_case(case) else 1)
+            sys.exit(0 if run_case(case) else 1)
         os.wait()
 
 
