@@ -13,6 +13,8 @@ struct allocator {
     int64_t retries; /* How often it gave back its cache and tried again. */
     int64_t needed;  /* What it last asked of the card in vain. */
 
+    /* It has freed a segment while serving this request. cudaFree waits for the whole device. */
+    bool has_drained;
     /* Waits for other streams, which completes every pending free. */
     void (*synchronise)(struct allocator *allocator);
 };

@@ -135,6 +135,17 @@ static struct chunk *grow(struct allocator *allocator, struct cache *cache, int6
                : arena_add_region(arena, cache, allocator->needed, 0);
 }
 
+static bool is_segment(const struct chunk *chunk)
+{
+    return chunk_is_whole(chunk) && !chunk->region->page_size;
+}
+
+static void free_segment(struct allocator *allocator, struct chunk *chunk)
+{
+    arena_give_back(&allocator->arena, chunk);
+    allocator->has_drained = true;
+}
+
 static chunk_list idle_large_segments(const struct arena *arena)
 {
     chunk_list idle = {0};
@@ -143,7 +154,7 @@ static chunk_list idle_large_segments(const struct arena *arena)
         struct chunk *chunk = (*region)->first;
         struct cache_key key = (*region)->cache->key;
 
-        if (chunk->state == CHUNK_FREE && chunk_is_whole(chunk) && !(*region)->page_size &&
+        if (chunk->state == CHUNK_FREE && is_segment(chunk) &&
             !key.is_small && !key.private_pool)
             array_push(&idle, chunk);
     }
@@ -165,7 +176,7 @@ static void collect_garbage(struct allocator *allocator)
             total_age += arena->clock - (*chunk)->idle_since;
         array_for_each (chunk, &idle) {
             if ((arena->clock - (*chunk)->idle_since) * idle.count >= total_age)
-                arena_give_back(arena, *chunk);
+                free_segment(allocator, *chunk);
         }
         went = idle.count > 0;
         array_free(&idle);
@@ -181,16 +192,18 @@ static bool give_back_oversize(struct allocator *allocator, struct cache *cache,
 
     if (max_split_size == BOUNDLESS)
         return false;
-    if (index < cache->free.count && !cache->free.items[index]->region->page_size) {
-        arena_give_back(&allocator->arena, cache->free.items[index]);
+    while (index < cache->free.count && !is_segment(cache->free.items[index]))
+        index++;
+    if (index < cache->free.count) {
+        free_segment(allocator, cache->free.items[index]);
         return true;
     }
     while (wanted > 0 && index-- > 0 && cache->free.items[index]->size >= max_split_size) {
         struct chunk *chunk = cache->free.items[index];
 
-        if (!chunk->region->page_size) {
+        if (is_segment(chunk)) {
             wanted -= chunk->size;
-            arena_give_back(&allocator->arena, chunk);
+            free_segment(allocator, chunk);
         }
     }
     return wanted <= 0;

@@ -204,6 +204,7 @@ bool pytorch_settings_parse(struct pytorch_settings *settings, const char *text,
     settings->max_split_size = BOUNDLESS;
     settings->rounding = (struct pytorch_rounding){0};
     settings->garbage_collection_threshold = 0;
+    settings->max_non_split_rounding = 0;
     while (*text) {
         text = copy_item(text, item);
         if (*item)

@@ -138,6 +138,9 @@ static struct chunk *request(struct replayer *replayer, const struct operation *
     struct chunk *chunk = allocator->model->allocate(
         allocator,
         &(struct allocation_request){operation->size, operation->stream, operation->private_pool});
+    if (allocator->has_drained)
+        synchronise(allocator);
+    allocator->has_drained = false;
     release_awaited(replayer);
     return chunk;
 }

@@ -25,6 +25,7 @@ struct pass {
     uint32_t previous_kind; /* Of the pool's events. */
     uint32_t released_private_pool;
     bool grew, has_state;
+    struct map retry_stacks; /* 2 for a stack inside a retry, and 1 for another. */
 };
 
 static void emit(struct pass *pass, enum operation_kind kind, struct operation operation)
@@ -215,6 +216,25 @@ static void observe_refusal(struct pass *pass, const struct vrt_driver_failure *
              (struct operation){.size = size, .stack = (uint32_t)failure->stack});
 }
 
+/* A retry that the pool's limit caused leaves no failed call, and shows only on the stack. */
+static bool was_awaited(struct pass *pass, const struct vrt_record *event)
+{
+    if (event->kind != VRT_BLOCK_FREE_COMPLETED || !pass->pool)
+        return false;
+
+    uint64_t stack = event->block_free.stack;
+    if (!map_get(&pass->retry_stacks, stack)) {
+        struct stack_walk walk = stack_walk_begin(&pass->model->trace->tables, stack);
+        struct location location;
+        bool is_retry = false;
+
+        while (!is_retry && stack_walk_next(&walk, &location))
+            is_retry = strstr(location.function, "::release_cached_blocks");
+        map_put(&pass->retry_stacks, stack, 1 + is_retry);
+    }
+    return pass->pool->failing || map_get(&pass->retry_stacks, stack) > 1;
+}
+
 static void observe_blocks(struct pass *pass, const struct vrt_record *event, size_t empty_slots)
 {
     const struct model *model = pass->model;
@@ -224,10 +244,7 @@ static void observe_blocks(struct pass *pass, const struct vrt_record *event, si
         emit(pass, OPERATION_ALLOCATE, request_of(pass, model->allocated));
         pass->grew = false;
     } else if (device->empty_slots.count > empty_slots) {
-        bool in_retry =
-            event->kind == VRT_BLOCK_FREE_COMPLETED && pass->pool && pass->pool->failing;
-
-        emit(pass, in_retry ? OPERATION_AWAIT_FREE : OPERATION_FREE,
+        emit(pass, was_awaited(pass, event) ? OPERATION_AWAIT_FREE : OPERATION_FREE,
              (struct operation){.block = *array_last(&device->empty_slots)});
     } else if (event->kind == VRT_BLOCK_FREE_REQUESTED && model->freed &&
                is_replayed(pass, model->freed)) {
@@ -292,6 +309,7 @@ void workload_play(struct workload *workload, operation_sink *sink, void *contex
     }
     if (pass.has_state)
         emit_state(&pass);
+    map_free(&pass.retry_stacks);
     model_destroy(model);
 }
 

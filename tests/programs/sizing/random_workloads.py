@@ -4,6 +4,7 @@ The argument is a JSON list of cases. Each runs in a forked process, so that it 
 allocator, settings and trace, and PyTorch is imported only once.
 """
 
+import gc
 import json
 import os
 import random
@@ -101,6 +102,7 @@ def run_case(case: dict[str, Any]) -> bool:
 
 
 def main() -> None:
+    gc.freeze()  # It spares each child a collection at its exit.
     for case in json.loads(sys.argv[1]):
         if os.fork() == 0:
             sys.exit(0 if run_case(case) else 1)
