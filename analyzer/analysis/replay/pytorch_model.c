@@ -192,9 +192,7 @@ static bool give_back_oversize(struct allocator *allocator, struct cache *cache,
 
     if (max_split_size == BOUNDLESS)
         return false;
-    while (index < cache->free.count && !is_segment(cache->free.items[index]))
-        index++;
-    if (index < cache->free.count) {
+    if (index < cache->free.count && is_segment(cache->free.items[index])) {
         free_segment(allocator, cache->free.items[index]);
         return true;
     }
