@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/explanation.h"
 #include "analysis/message_explanation.h"
-#include "analysis/survey.h"
 #include "export/export.h"
 
 static void require(bool condition)
@@ -31,6 +31,9 @@ static void analyse(struct trace *trace)
         check_ledger(&device->reserved_peak->moment.ledger);
         check_ledger(&device->end->moment.ledger);
     }
+
+    struct explanation explanation = explanation_of(survey);
+    explanation_free(&explanation);
     survey_destroy(survey);
 }
 
