@@ -1,0 +1,183 @@
+"""Reads a .vrt file by docs/trace-format.md alone, so that tests see what the tracer wrote and not
+what the analyzer made of it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from types import SimpleNamespace
+
+import zstandard
+
+SIGNATURE = bytes.fromhex("562a4d180c000000") + b"VRTRACE\n"
+DEFINITIONS, EVENTS, CHECKPOINT = 1, 2, 3
+STRING, SWITCH_THREAD = 1, 48
+
+# A field that starts with $ is the id of a string.
+LAYOUTS = {
+    2: "property $key $value",
+    3: "module $path $build_id",
+    4: "frame language module address $function $file line",
+    5: "stack frame parent_distance",
+    6: "symbol frame $function $file line",
+    7: "thread system_id $name",
+    8: "device ordinal $uuid $name capacity",
+    9: "pool pool_kind device $name flags",
+    16: "block_alloc address pool stack requested rounding stream",
+    17: "block_free address pool stack",
+    18: "block_free_requested address pool stack",
+    19: "block_free_completed address pool stack",
+    20: "segment_add address pool stack size stream private_pool flags page_size",
+    21: "segment_remove address pool stack size",
+    22: "pool_totals pool allocated reserved",
+    23: "pool_oom pool stack requested needed stream private_pool maybe_limit",
+    24: "pool_setting pool $key $value",
+    25: "pool_empty_cache pool stack",
+    26: "private_pool_release pool private_pool",
+    32: "driver_alloc id device stack memory size address pool",
+    33: "driver_free id device stack",
+    34: "driver_failure device stack memory size result pool",
+    35: "sample device capacity free maybe_own maybe_others",
+    36: "neighbour device pid bytes",
+    37: "launches count",
+    38: "readback device stack size",
+    48: "switch_thread to",
+    49: "step stack",
+    50: "range_begin id $name",
+    51: "range_end id",
+    52: "note $text",
+    53: "end maybe_status",
+    64: "gap reason events microseconds",
+    65: "counters device pool allocations peak_requested peak_allocated peak_reserved",
+}
+NAMES = {kind: layout.split() for kind, layout in LAYOUTS.items()}
+
+Record = SimpleNamespace
+
+
+class Cursor:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.offset = 0
+
+    def __bool__(self) -> bool:
+        return self.offset < len(self.data)
+
+    def take(self, size: int) -> bytes:
+        self.offset += size
+        return self.data[self.offset - size : self.offset]
+
+    def number(self) -> int:
+        value = shift = 0
+        while True:
+            byte = self.data[self.offset]
+            self.offset += 1
+            value |= (byte & 0x7F) << shift
+            shift += 7
+            if byte < 0x80:
+                return value
+
+
+def unzigzag(coded: int) -> int:
+    return (coded >> 1) ^ -(coded & 1)
+
+
+def whole_chunks(data: bytes) -> Iterator[Cursor]:
+    while data:
+        frame = zstandard.ZstdDecompressor().decompressobj()
+        content = frame.decompress(data)
+        if not frame.eof:
+            return
+        assert zstandard.get_frame_parameters(data).has_checksum
+        data = frame.unused_data
+        yield Cursor(content)
+
+
+class Trace:
+    """`events` leaves checkpoints out. Each of `checkpoints` says how many events precede it."""
+
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        assert data[:20] == SIGNATURE + (1).to_bytes(4, "little")
+        self.strings = [""]
+        self.defined: dict[str, list[Record]] = defaultdict(list)
+        self.events: list[Record] = []
+        self.checkpoints: dict[int, list[Record]] = defaultdict(list)
+        last_checkpoint_time = None
+        for chunk in whole_chunks(data[20:]):
+            kind = chunk.number()
+            if kind == DEFINITIONS:
+                for record in self.read_records(chunk):
+                    self.defined[record.kind].append(record)
+            elif kind == EVENTS:
+                self.events += self.read_events(chunk)
+            elif kind == CHECKPOINT:
+                time = chunk.number()
+                if time != last_checkpoint_time:
+                    self.checkpoints[len(self.events)] = []
+                last_checkpoint_time = time
+                self.checkpoints[len(self.events)] += self.read_events(chunk)
+
+    def read_records(self, records: Cursor) -> Iterator[Record]:
+        while records:
+            kind = records.take(1)[0]
+            payload = Cursor(records.take(records.number()))
+            if kind == STRING:
+                self.strings.append(payload.data.decode(errors="surrogateescape"))
+                continue
+            name, *fields = NAMES.get(kind, ["unknown"])
+            values: dict[str, int | str] = {}
+            for field in fields:
+                value = payload.number() if payload else 0
+                values[field.lstrip("$")] = self.strings[value] if field[0] == "$" else value
+            yield Record(kind=name, **values)
+
+    def read_events(self, chunk: Cursor) -> Iterator[Record]:
+        time = chunk.number()
+        address = thread = 0
+        for event in self.read_records(Cursor(chunk.take(chunk.number()))):
+            time += unzigzag(chunk.number())
+            if event.kind == "switch_thread":
+                thread = event.to
+                continue
+            if event.kind.startswith("block_"):
+                event.address = address = address + unzigzag(event.address)
+            event.time, event.thread = time, thread
+            yield event
+
+    def of_kind(self, *kinds: str) -> list[Record]:
+        return [event for event in self.events if event.kind in kinds]
+
+    def definition(self, kind: str, number: int) -> Record:
+        assert number > 0
+        return self.defined[kind][number - 1]
+
+    def property(self, key: str) -> list[str]:
+        return [record.value for record in self.defined["property"] if record.key == key]
+
+    def frames(self, stack: int) -> list[Record]:
+        """Innermost first. A native frame has its module's path, and its name once it is resolved."""
+        symbols = {symbol.frame: symbol for symbol in reversed(self.defined["symbol"])}
+        frames = []
+        while stack:
+            node = self.definition("stack", stack)
+            frame = self.definition("frame", node.frame)
+            named = symbols.get(node.frame, frame)
+            module = self.definition("module", frame.module).path if frame.module else ""
+            frames.append(
+                Record(
+                    is_python=frame.language == 1,
+                    module=module,
+                    function=named.function,
+                    file=named.file,
+                    line=named.line,
+                )
+            )
+            stack -= node.parent_distance
+        return frames
+
+    def line_in(self, stack: int, source: Path) -> int | None:
+        """The innermost line of that file in the stack."""
+        lines = [frame.line for frame in self.frames(stack) if frame.file.endswith(source.name)]
+        return lines[0] if lines else None

@@ -1,0 +1,147 @@
+"""What a trace holds after a kill, under a size limit, and on a full disk."""
+
+import array
+import random
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support import MIB, PROGRAMS, built_program, marked_line, run_program, vramtrace, vramtrace_json
+from support.command import environment
+from support.live_state import LiveState
+from support.trace import Trace
+
+PROGRAM = "tracer/endings"
+SOURCE = PROGRAMS / "tracer" / "endings.c"
+MOST_LOST_MICROSECONDS = 250_000
+
+
+def only_trace(env):
+    (path,) = env["VRAMTRACE_OUTPUT"].iterdir()
+    return path
+
+
+def lost_microseconds(folder, ticks):
+    """The time from the first allocation that the trace lacks to the last that was made."""
+    report = vramtrace_json("report", folder)
+    assert report["complete"] is False
+    times = [tick for tick in array.array("Q", ticks.read_bytes()) if tick]
+    lost = times[sum(device["allocations"] for device in report["devices"]) :]
+    return lost[-1] - lost[0] if lost else 0
+
+
+@pytest.mark.parametrize(
+    ("how", "status"), [("_exit", 3), ("abort", -signal.SIGABRT), ("crash", -signal.SIGSEGV)]
+)
+def test_dying_by_its_own_hand(preloaded, tmp_path, how, status):
+    ticks = tmp_path / "ticks"
+    run_program(built_program(PROGRAM), "tick", ticks, how, env=preloaded, status=status)
+    assert lost_microseconds(only_trace(preloaded), ticks) <= MOST_LOST_MICROSECONDS
+    assert "incomplete" in vramtrace("report", only_trace(preloaded)).stdout
+
+
+def test_a_hundred_kills_at_random_moments(preloaded, tmp_path):
+    def kill(seed):
+        folder, ticks = tmp_path / f"out{seed}", tmp_path / f"ticks{seed}"
+        number = signal.SIGKILL if seed % 4 else signal.SIGTERM
+        with subprocess.Popen(
+            [built_program(PROGRAM), "tick", ticks],
+            env=environment(preloaded | {"VRAMTRACE_OUTPUT": folder}),
+            stdout=subprocess.PIPE,
+        ) as process:
+            assert process.stdout.readline() == b"ready\n"
+            time.sleep(random.Random(seed).uniform(0, 0.8))
+            process.send_signal(number)
+        assert process.returncode == -number
+        return lost_microseconds(folder, ticks)
+
+    with ThreadPoolExecutor(5) as pool:
+        assert max(pool.map(kill, range(100))) <= MOST_LOST_MICROSECONDS
+
+
+@pytest.mark.gpu
+def test_an_oom_is_on_disk_before_the_call_returns(preloaded):
+    run_program(built_program(PROGRAM), "oom", env=preloaded, status=-signal.SIGKILL)
+    (oom,) = vramtrace_json("explain", only_trace(preloaded))["ooms"]
+    assert oom["ledger"]["direct_bytes"] == MIB
+
+
+def described(state):
+    blocks = {place: (b.requested, b.stack, b.time) for place, b in state.blocks.items()}
+    return blocks, {id: (a.size, a.stack, a.time) for id, a in state.driver.items()}, state.reported
+
+
+def test_each_checkpoint_restates_what_is_live(traced):
+    _, trace = traced("endings", "long", 10_000, options=["--max-size", "2MiB"])
+    assert not trace.of_kind("gap")
+    assert len(trace.checkpoints) >= 3
+    state = LiveState()
+    for index, event in enumerate(trace.events):
+        if index in trace.checkpoints:
+            assert described(LiveState(trace.checkpoints[index])) == described(state)
+        state.apply(event)
+
+
+def test_max_size_keeps_the_start_the_end_the_peak_and_every_oom(record):
+    command = built_program(PROGRAM), "long", 100_000
+    whole, cut = record(*command), record(*command, options=["--max-size", "1MiB"])
+    assert cut.traces[0].stat().st_size <= MIB < whole.traces[0].stat().st_size / 3
+    assert [path.name for path in cut.folder.iterdir() if path.suffix == ".tmp"] == []
+
+    trace = Trace(cut.traces[0])
+    assert [event.name for event in trace.of_kind("range_begin")] == ["start", "end"]
+    assert {gap.reason for gap in trace.of_kind("gap")} == {1}
+
+    def figures(recording):
+        (device,) = recording.json("report")["devices"]
+        counts = {k: v for k, v in device.items() if k.startswith(("peak", "final", "allocations"))}
+        ooms = [(o["request_bytes"], o["ledger"]) for o in recording.json("explain")["ooms"]]
+        return counts, device["ledger"], [(s["line"], s["bytes"]) for s in device["sites"]], ooms
+
+    assert figures(cut) == figures(whole)
+    _, _, sites, ooms = figures(cut)
+    assert sites[0] == (marked_line(SOURCE, "peak"), 4096 * MIB)
+    assert len(ooms) == 3
+    assert cut.json("report")["processes"][0]["gaps"]
+    assert "--max-size" in cut.text("report")
+
+
+def check_loss_is_told(result, trace, bursts):
+    (warning,) = result.stderr.splitlines()
+    assert "cannot write" in warning
+    gaps = trace.of_kind("gap")
+    assert {gap.reason for gap in gaps} == {2}
+    blocks = 2 * 2000 * bursts - 64
+    accounted = len(trace.of_kind("block_alloc", "block_free")) + sum(gap.events for gap in gaps)
+    # A gap also counts the few samples and totals among the blocks.
+    assert blocks <= accounted <= blocks * 1.01
+
+
+def test_a_file_size_limit_to_the_end(preloaded):
+    result = run_program(built_program(PROGRAM), "limit", env=preloaded)
+    check_loss_is_told(result, Trace(only_trace(preloaded)), bursts=15)
+    assert vramtrace_json("report", only_trace(preloaded))["processes"][0]["gaps"]
+
+
+def test_recording_resumes_when_there_is_room_again(preloaded):
+    result = run_program(built_program(PROGRAM), "limit", "lifted", env=preloaded)
+    check_loss_is_told(result, Trace(only_trace(preloaded)), bursts=40)
+    (device,) = vramtrace_json("report", only_trace(preloaded))["devices"]
+    assert device["end"]["ledger"]["direct_bytes"] == 5 * MIB
+    assert device["allocations"] == 2000 * 40
+
+
+def test_a_disk_that_is_really_full(preloaded, tmp_path):
+    disk = preloaded["VRAMTRACE_OUTPUT"]
+    disk.mkdir()
+    private = "unshare", "--mount", "--map-root-user", "sh", "-ec"
+    mount = 'mount -t tmpfs -o size=64k none "$VRAMTRACE_OUTPUT"'
+    if run_program(*private, mount, env=preloaded, status=None).returncode:
+        pytest.skip("this system does not let a test mount a small disk of its own")
+    script = f'{mount}; "$0" fill; cp "$VRAMTRACE_OUTPUT"/*.vrt "$1"'
+    result = run_program(*private, script, built_program(PROGRAM), tmp_path / "copy", env=preloaded)
+    assert "No space left" in result.stderr
+    check_loss_is_told(result, Trace(tmp_path / "copy"), bursts=15)
