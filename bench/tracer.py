@@ -9,11 +9,13 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -39,14 +41,14 @@ class Trainer:
         assert self.process.stdout
         print(steps, file=self.process.stdin, flush=True)
         before, self.totals = self.totals, json.loads(self.process.stdout.readline())
-        return {k: v - before.get(k, 0) for k, v in self.totals.items() if v is not None}
+        return {k: v - before.get(k, 0) for k, v in self.totals.items()}
 
 
 @contextmanager
-def trainer(mode: str, folder: Path) -> Iterator[Trainer]:
+def trainer(mode: str, folder: Path, wrapper: Sequence[str] = ()) -> Iterator[Trainer]:
     command: list[str | Path] = [VRAMTRACE, "run", "--simulate", "a100-80gb"]
     command += ["--force", "-o", folder] if mode == TRACED else ["--no-record"]
-    command += ["--", os.environ["VRAMTRACE_TEST_PYTHON"], WORKLOAD]
+    command += ["--", *wrapper, os.environ["VRAMTRACE_TEST_PYTHON"], WORKLOAD]
     command += ["--record-history"] if mode == HISTORY else []
     pipe = subprocess.PIPE
     with subprocess.Popen(
@@ -57,9 +59,9 @@ def trainer(mode: str, folder: Path) -> Iterator[Trainer]:
         yield started
 
 
-def measure_bursts(folder: Path, launches: int, bursts: int) -> dict[str, list[Totals]]:
-    """The cost of an allocation in each burst, by mode."""
-    costs: dict[str, list[Totals]] = {PLAIN: [], TRACED: [], HISTORY: []}
+def measure_bursts(folder: Path, launches: int, bursts: int) -> dict[str, list[float]]:
+    """The CPU microseconds of an allocation in each burst, by mode."""
+    costs: dict[str, list[float]] = {PLAIN: [], TRACED: [], HISTORY: []}
     modes = list(costs)
     for _ in range(launches):
         with ExitStack() as stack:
@@ -67,26 +69,61 @@ def measure_bursts(folder: Path, launches: int, bursts: int) -> dict[str, list[T
             for burst in range(bursts):
                 for mode in modes[burst % 3 :] + modes[: burst % 3]:
                     grown = trainers[mode].train(BURST_STEPS)
-                    costs[mode].append({k: v / grown["allocations"] for k, v in grown.items()})
+                    costs[mode].append(1e6 * grown["seconds"] / grown["allocations"])
     return costs
 
 
-def report_cost(costs: dict[str, list[Totals]], key: str, scale: float, unit: str) -> float:
+def report_time(costs: dict[str, list[float]]) -> float:
     """Prints what each recorder adds, and returns ours as a share of PyTorch's."""
-    plain = [burst[key] * scale for burst in costs[PLAIN]]
-    print(f"{unit} for each allocation and its free: {statistics.median(plain):,.2f} untraced")
+    plain = statistics.median(costs[PLAIN])
+    print(f"CPU time for an allocation and its free: {plain:.2f} us untraced")
     medians = {}
     for mode in (TRACED, HISTORY):
-        added = [burst[key] * scale - base for burst, base in zip(costs[mode], plain)]
+        added = [cost - base for cost, base in zip(costs[mode], costs[PLAIN])]
         low, medians[mode], high = statistics.quantiles(added, n=4)
-        print(f"  {mode} adds {medians[mode]:,.2f} (quartiles {low:,.2f} to {high:,.2f})")
+        print(f"  {mode} adds {medians[mode]:.2f} us (quartiles {low:.2f} to {high:.2f})")
     share = medians[TRACED] / medians[HISTORY]
-    print(f"  share: {share:.3f}")
+    print(f"  share: {share:.2f}")
     return share
 
 
+def count_instructions(mode: str, folder: Path) -> float:
+    """For each allocation, in all threads. Callgrind needs no hardware counters, which VMs lack."""
+    folder.mkdir(exist_ok=True)
+    counts = folder / "counts"
+    callgrind = [
+        "valgrind",
+        "--tool=callgrind",
+        "--instr-atstart=no",
+        f"--callgrind-out-file={counts}",
+    ]
+    with trainer(mode, folder, callgrind) as counted:
+
+        def switch(position: str) -> None:
+            pid = str(counted.totals["pid"])
+            subprocess.run(
+                ["callgrind_control", f"--instr={position}", pid], check=True, capture_output=True
+            )
+
+        switch("on")
+        allocations = counted.train(BURST_STEPS)["allocations"]
+        switch("off")
+    (total,) = re.findall(r"^totals: (\d+)", counts.read_text(), re.MULTILINE)
+    return int(total) / allocations
+
+
+def report_instructions(folder: Path) -> None:
+    if not shutil.which("valgrind"):
+        print("Instructions: not counted; install valgrind")
+        return
+    plain, traced, history = (count_instructions(mode, folder) for mode in (PLAIN, TRACED, HISTORY))
+    print(f"Instructions for an allocation and its free: {plain:,.0f} untraced")
+    print(f"  {TRACED} adds {traced - plain:,.0f}\n  {HISTORY} adds {history - plain:,.0f}")
+    print(f"  share: {(traced - plain) / (history - plain):.2f}")
+
+
 def measure_long_run(folder: Path) -> tuple[float, list[float]]:
-    """Trace bytes for each allocation, and the memory added after a tenth of the run and after all."""
+    """Trace bytes an allocation, and the memory added after a tenth of the run and after all."""
     with trainer(PLAIN, folder) as plain, trainer(TRACED, folder) as traced:
         steps = round(LONG_RUN_ALLOCATIONS / traced.train(1)["allocations"]) + 1
         added = []
@@ -102,20 +139,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--launches", type=int, default=5)
     parser.add_argument("--bursts", type=int, default=12)
+    parser.add_argument("--instructions", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
     if "VRAMTRACE_TEST_PYTHON" not in os.environ:
         parser.error("set VRAMTRACE_TEST_PYTHON to a Python that has PyTorch")
 
     with tempfile.TemporaryDirectory() as scratch:
         costs = measure_bursts(Path(scratch, "bursts"), arguments.launches, arguments.bursts)
-        share = report_cost(costs, "seconds", 1e6, "CPU microseconds")
-        if "instructions" in costs[PLAIN][0]:
-            report_cost(costs, "instructions", 1, "Instructions")
-        else:
-            print("Instructions: not counted, since this machine has no performance counters")
+        share = report_time(costs)
+        if arguments.instructions:
+            report_instructions(Path(scratch, "counted"))
         trace_bytes, added = measure_long_run(Path(scratch, "long"))
     print(f"Trace: {trace_bytes:.2f} bytes for each allocation and its free")
-    print(f"Memory added: {added[0] / MIB:.1f} MiB, and {added[1] / MIB:.1f} MiB at ten times the length")
+    print(f"Memory added: {added[0] / MIB:.1f} MiB; at ten times the length, {added[1] / MIB:.1f}")
     met = share <= 1 / 3 and trace_bytes <= 6 and max(added) <= 32 * MIB
     print("All targets are met" if met else "A target is missed")
     return 0 if met else 1

@@ -5,3 +5,4 @@ vramtrace_cache=${XDG_CACHE_HOME:-$HOME/.cache}/vramtrace
 export PATH=$PATH:$vramtrace_cache/tools/bin
 export VRAMTRACE_TEST_PYTHON=${VRAMTRACE_TEST_PYTHON:-$vramtrace_cache/torch/bin/python}
 export VRAMTRACE_TEST_PYTHON_CUDA12=${VRAMTRACE_TEST_PYTHON_CUDA12:-$vramtrace_cache/torch-cuda12/bin/python}
+export VRAMTRACE_TEST_NVIDIA=${VRAMTRACE_TEST_NVIDIA:-$vramtrace_cache/nvidia}

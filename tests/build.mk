@@ -58,7 +58,7 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
 
-.PHONY: test test-unit test-programs unit-programs test-gpu bench lint
+.PHONY: test test-unit test-programs unit-programs test-gpu test-matrix bench lint
 
 test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
@@ -72,6 +72,9 @@ test: test-unit test-programs
 
 test-gpu: test-programs
 	$(PYTEST) --real-gpu $(PYTEST_FLAGS)
+
+test-matrix: test-programs
+	scripts/test-matrix
 
 bench: test-programs
 	@set -e; for script in $(sort $(wildcard bench/*.py)); do \

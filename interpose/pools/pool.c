@@ -5,6 +5,7 @@
 #include "stack/stack.h"
 #include "support/table.h"
 #include "writer/definitions.h"
+#include "writer/live_state.h"
 #include "writer/recorder.h"
 
 /* Reading the clock at every request would be a good part of its cost. */
@@ -57,8 +58,12 @@ void pool_record_oom(const struct device *device, uint32_t pool, uint64_t reques
 uint32_t pool_define(enum vrt_pool_kind kind, const struct device *device, const char *name,
                      uint32_t flags)
 {
-    return define(
+    uint32_t pool = define(
         &(struct vrt_record){VRT_POOL, .pool = {kind, device->id, define_string(name), flags}});
+
+    if (!(flags & VRT_POOL_ON_HOST))
+        live_state_place_pool(pool, device->id);
+    return pool;
 }
 
 uint32_t pool_stream_number(CUstream stream)

@@ -27,7 +27,13 @@ struct tally {
     struct gauge requested;
     struct gauge allocated;
     struct gauge reserved;
+    uint32_t device; /* 0 for a pool of host memory. */
     bool has_segments;
+};
+
+struct sample {
+    struct vrt_record record;
+    uint64_t held; /* What the records accounted for on the device when it was taken. */
 };
 
 static PER_PROCESS struct {
@@ -35,6 +41,7 @@ static PER_PROCESS struct {
     struct table segments;           /* Records, by place. */
     struct table blocks;             /* By place. */
     struct table latest;             /* Records that hold until replaced, by what they describe. */
+    struct table samples;            /* By device. */
     struct table tallies;
     struct tally spare_tally; /* Stands in when memory has run out. */
     uint64_t chunk_serial;
@@ -174,8 +181,11 @@ static void remove_segment(const struct vrt_segment *range)
 static struct tally *direct_tally(const struct vrt_driver_alloc *alloc)
 {
     bool is_direct = !alloc->pool && alloc->memory <= VRT_MEMORY_VIRTUAL;
+    struct tally *tally = is_direct ? tally_for(DIRECT_TALLY | alloc->device) : NULL;
 
-    return is_direct ? tally_for(DIRECT_TALLY | alloc->device) : NULL;
+    if (tally)
+        tally->device = (uint32_t)alloc->device;
+    return tally;
 }
 
 static void add_driver_allocation(const struct vrt_record *event)
@@ -199,7 +209,7 @@ static void free_driver_allocation(uint64_t id)
 
     struct tally *tally = direct_tally(&kept->driver_alloc);
     if (tally)
-        tally->allocated.now -= kept->driver_alloc.size;
+        tally->reserved.now = tally->allocated.now -= kept->driver_alloc.size;
     table_remove(&live.driver_allocations, kept);
 }
 
@@ -228,6 +238,28 @@ static void apply_totals(const struct vrt_record *event)
 
     if (!tally->has_segments)
         raise_gauge(&tally->reserved, event->pool_totals.reserved - tally->reserved.now);
+}
+
+static uint64_t held_on(uint64_t device)
+{
+    uint64_t held = 0;
+
+    for (const struct tally *tally = NULL; (tally = table_next(&live.tallies, tally));)
+        held += tally->device == device ? tally->reserved.now : 0;
+    return held;
+}
+
+static void keep_sample(const struct vrt_record *event)
+{
+    struct sample *sample = table_add(&live.samples, event->sample.device, sizeof *sample);
+
+    if (sample)
+        *sample = (struct sample){*event, held_on(event->sample.device)};
+}
+
+void live_state_place_pool(uint32_t pool, uint32_t device)
+{
+    tally_for(pool)->device = device;
 }
 
 bool live_state_apply(const struct vrt_record *event, uint64_t chunk_serial)
@@ -264,6 +296,8 @@ bool live_state_apply(const struct vrt_record *event, uint64_t chunk_serial)
         keep_latest(event, 2);
         break;
     case VRT_SAMPLE:
+        keep_sample(event);
+        break;
     case VRT_RANGE_BEGIN:
     case VRT_NOTE:
         keep_latest(event, 1);
@@ -320,6 +354,26 @@ static void restate_totals(const struct restatement *to)
     }
 }
 
+static uint64_t at_least_zero(int64_t bytes)
+{
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}
+
+/* A reader takes a sample to describe the records before it, so it is brought up to date. */
+static void restate_samples(const struct restatement *to)
+{
+    for (const struct sample *kept = NULL; (kept = table_next(&live.samples, kept));) {
+        struct vrt_record record = kept->record;
+        struct vrt_sample *sample = &record.sample;
+        int64_t growth = (int64_t)(held_on(sample->device) - kept->held);
+
+        sample->free = at_least_zero((int64_t)sample->free - growth);
+        if (sample->maybe_own)
+            sample->maybe_own = vrt_maybe(at_least_zero((int64_t)sample->maybe_own - 1 + growth));
+        to->emit(&record, to->context);
+    }
+}
+
 static void restate_counters(const struct restatement *to)
 {
     for (const struct tally *tally = NULL; (tally = table_next(&live.tallies, tally));) {
@@ -343,6 +397,7 @@ void live_state_restate(void (*emit)(const struct vrt_record *record, void *cont
     restate_records(&to, &live.segments);
     restate_blocks(&to);
     restate_totals(&to);
+    restate_samples(&to);
     restate_records(&to, &live.latest);
     restate_counters(&to);
 }

@@ -9,6 +9,9 @@
 /* Returns whether the event, which is in the chunk of that serial number, set a new peak. */
 bool live_state_apply(const struct vrt_record *event, uint64_t chunk_serial);
 
+/* Says that the pool's memory is on this device. */
+void live_state_place_pool(uint32_t pool, uint32_t device);
+
 void live_state_restate(void (*emit)(const struct vrt_record *record, void *context),
                         void *context);
 

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 
 from .trace import Record, Trace
 
-MEMORY_NAMES = ["device", "pitched", "array", "virtual", "managed", "pinned", "registered", "imported"]
+MEMORY_NAMES = [
+    "device",
+    "pitched",
+    "array",
+    "virtual",
+    "managed",
+    "pinned",
+    "registered",
+    "imported",
+]
 EXPANDABLE = 1
 
 

@@ -157,7 +157,7 @@ class Trace:
         return [record.value for record in self.defined["property"] if record.key == key]
 
     def frames(self, stack: int) -> list[Record]:
-        """Innermost first. A native frame has its module's path, and its name once it is resolved."""
+        """Innermost first. A native frame has its module, and a name once it is resolved."""
         symbols = {symbol.frame: symbol for symbol in reversed(self.defined["symbol"])}
         frames = []
         while stack:

@@ -6,7 +6,7 @@ from support.trace import Trace
 
 @pytest.fixture(scope="session")
 def traced(record):
-    """traced(PROGRAM, ARGUMENT..., ...) gives the recording of a C test program, and its one trace."""
+    """traced(PROGRAM, ARGUMENT...) gives the recording of a C test program, and its trace."""
 
     def run(name, *words, **options):
         recording = record(built_program(f"tracer/{name}"), *words, **options)

@@ -9,7 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import MIB, PROGRAMS, built_program, marked_line, run_program, vramtrace, vramtrace_json
+from support import (
+    MIB,
+    PROGRAMS,
+    built_program,
+    marked_line,
+    run_program,
+    vramtrace,
+    vramtrace_json,
+)
 from support.command import environment
 from support.live_state import LiveState
 from support.trace import Trace
@@ -102,9 +110,8 @@ def test_max_size_keeps_the_start_the_end_the_peak_and_every_oom(record):
         return counts, device["ledger"], [(s["line"], s["bytes"]) for s in device["sites"]], ooms
 
     assert figures(cut) == figures(whole)
-    _, _, sites, ooms = figures(cut)
-    assert sites[0] == (marked_line(SOURCE, "peak"), 4096 * MIB)
-    assert len(ooms) == 3
+    assert figures(cut)[2][0] == (marked_line(SOURCE, "peak"), 4096 * MIB)
+    assert [failure.size >> 40 for failure in trace.of_kind("driver_failure")] == [1, 2, 3]
     assert cut.json("report")["processes"][0]["gaps"]
     assert "--max-size" in cut.text("report")
 

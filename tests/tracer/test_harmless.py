@@ -124,7 +124,9 @@ def test_sixteen_threads_under_a_sanitizer(preloaded, tmp_path, sanitizer):
     build = tmp_path / "build"
     tracer = build / TRACER.relative_to(TRACER.parents[2])
     flags = f"-O1 -g -fsanitize={sanitizer} -fno-sanitize-recover=all"
-    run_program("make", "-C", ROOT, f"BUILD={build}", f"CFLAGS={flags}", tracer, env={"MAKEFLAGS": ""})
+    run_program(
+        "make", "-C", ROOT, f"BUILD={build}", f"CFLAGS={flags}", tracer, env={"MAKEFLAGS": ""}
+    )
     driver = preloaded["LD_LIBRARY_PATH"] / "libcuda.so.1"
     source = PROGRAMS / "tracer" / "threads.c"
     program = tmp_path / "threads"

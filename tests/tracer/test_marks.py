@@ -69,7 +69,9 @@ def test_nvtx_through_nvidias_own_header(record, torch_python, tmp_path):
             return depths != 10;
         }"""
     include, runtime = f"-I{headers[0].parents[1]}", SIMULATOR / "libcudart.so.13"
-    run_program("cc", include, "-xc", "-", "-xnone", runtime, "-ldl", "-o", tmp_path / "nvtx", stdin=source)
+    run_program(
+        "cc", include, "-xc", "-", "-xnone", runtime, "-ldl", "-o", tmp_path / "nvtx", stdin=source
+    )
     trace = Trace(record(tmp_path / "nvtx").traces[0])
     assert list(launches_by_range(trace)) == ["started", "pushed", "wide", "registered"]
     assert [event.id for event in trace.of_kind("range_end")] == [3, 1, 2, 4]

@@ -58,7 +58,9 @@ def look_ups(program, driver, *preloads):
 
 @pytest.mark.parametrize("pattern", ["libcudart.so.*", "libcudart_static.a"])
 @pytest.mark.parametrize("major", [11, 12, 13])
-def test_the_runtime_gets_hooks_of_the_right_abi_and_nothing_else(nvidia, driver, major, pattern, tmp_path):
+def test_the_runtime_gets_hooks_of_the_right_abi_and_nothing_else(
+    nvidia, driver, major, pattern, tmp_path
+):
     runtime = min((nvidia / f"runtime{major}").rglob(pattern), default=None)
     if not runtime:
         pytest.skip(f"{nvidia}/runtime{major} has no {pattern}")

@@ -21,7 +21,9 @@ def recording(record):
 def test_every_stack_is_the_one_that_python_sees(recording):
     trace, told = Trace(recording.traces[0]), recording.printed()
     stacks = {
-        str(event.size): [[f.file, f.function, f.line] for f in trace.frames(event.stack) if f.is_python]
+        str(event.size): [
+            [f.file, f.function, f.line] for f in trace.frames(event.stack) if f.is_python
+        ]
         for event in trace.of_kind("driver_alloc")
     }
     assert len(stacks) > 380
@@ -32,7 +34,11 @@ def test_every_stack_is_the_one_that_python_sees(recording):
 def test_python_and_native_frames_interleave(recording):
     trace = Trace(recording.traces[0])
     frames = trace.frames(trace.of_kind("driver_alloc")[0].stack)
-    order = [f.function if f.is_python else "libc" for f in frames if f.is_python or "libc.so" in f.module]
+    order = [
+        f.function if f.is_python else "libc"
+        for f in frames
+        if f.is_python or "libc.so" in f.module
+    ]
     in_turn = [name for name, before in zip(order, [None, *order]) if name != before]
     assert in_turn == ["allocate", "through_c", "libc", "<module>", "libc"]
 
@@ -42,7 +48,9 @@ def test_an_unknown_python_loses_its_frames_with_a_note(record, tmp_path):
         const char *Py_GetVersion(void) { return "3.99.0 (from the future)"; }
         void *PyGILState_GetThisThreadState(void) { return (void *)1; }"""
     run_program("cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "future.so", stdin=source)
-    recording = record(built_program("tracer/runtime_calls"), env={"LD_PRELOAD": tmp_path / "future.so"})
+    recording = record(
+        built_program("tracer/runtime_calls"), env={"LD_PRELOAD": tmp_path / "future.so"}
+    )
     trace = Trace(recording.traces[0])
     (note,) = trace.of_kind("note")
     assert "Python 3.99.0" in note.text

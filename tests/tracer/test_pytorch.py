@@ -87,7 +87,9 @@ def test_private_pools(recording, trace):
         return segment_of(trace, block).private_pool
 
     released = [event.private_pool for event in trace.of_kind("private_pool_release")]
-    marks = [getattr(e, "name", "release") for e in trace.of_kind("range_begin", "private_pool_release")]
+    marks = [
+        getattr(e, "name", "release") for e in trace.of_kind("range_begin", "private_pool_release")
+    ]
     assert released[0] == pool_of(44) > 0
     assert marks.index("graph alive") < marks.index("release") < marks.index("graph gone")
     if recording.printed()["has MemPool"]:

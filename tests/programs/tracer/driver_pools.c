@@ -93,7 +93,8 @@ static void graph_launches(void)
     CHECK(cuMemAllocAsync(&result, 32 * MIB, stream));  /* mark: result */
     CHECK(cuMemFreeAsync(scratch, stream));
     CHECK(cuStreamEndCapture(stream, &graph));
-    CHECK(cuGraphInstantiateWithFlags(&executable, graph, CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
+    CHECK(cuGraphInstantiateWithFlags(&executable, graph,
+                                      CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
     graph_moment("instantiated", 0);
     for (int launch = 0; launch < 3; launch++)
         CHECK(cuGraphLaunch(executable, stream));

@@ -30,8 +30,9 @@ static void allocate_by_every_route(void)
     CHECK(look_up("cuMemAlloc", (void **)&function, 3020, 0));
     CHECK(function(&address, 5 * MIB)); /* mark: four arguments */
 
-    async_allocator twin = by_version("cuMemAllocAsync", 11020, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-    CHECK(twin(&address, 6 * MIB, NULL)); /* mark: twin */
+    async_allocator twin =
+        by_version("cuMemAllocAsync", 11020, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    CHECK(twin(&address, 6 * MIB, NULL));                               /* mark: twin */
     REQUIRE(function(&address, MIB << 20) == CUDA_ERROR_OUT_OF_MEMORY); /* mark: failure */
 }
 

@@ -126,8 +126,9 @@ static void fill_disk(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"tick", tick},           {"oom", die_at_oom}, {"long", long_job},
-        {"limit", outgrow_file_limit}, {"fill", fill_disk}, {0},
+        {"tick", tick},      {"oom", die_at_oom},
+        {"long", long_job},  {"limit", outgrow_file_limit},
+        {"fill", fill_disk}, {0},
     };
 
     (void)argc;

@@ -172,16 +172,11 @@ static void only_ask_for_devices(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"errno", keep_errno},
-        {"signals", wait_for_signal},
-        {"once", allocate_once},
-        {"busy-fork", fork_while_busy},
-        {"family", fork_exec_and_spawn},
-        {"descriptors", close_and_reuse_descriptors},
-        {"dlclose", load_and_unload},
-        {"coroutine", switch_stacks},
-        {"count", only_ask_for_devices},
-        {0},
+        {"errno", keep_errno},           {"signals", wait_for_signal},
+        {"once", allocate_once},         {"busy-fork", fork_while_busy},
+        {"family", fork_exec_and_spawn}, {"descriptors", close_and_reuse_descriptors},
+        {"dlclose", load_and_unload},    {"coroutine", switch_stacks},
+        {"count", only_ask_for_devices}, {0},
     };
 
     (void)argc;

@@ -1,4 +1,4 @@
-"""Allocates from many kinds of Python frame, and prints the stack that Python itself sees for each."""
+"""Allocates from many kinds of Python frame, and prints the stacks that Python itself sees."""
 
 import ctypes
 import json

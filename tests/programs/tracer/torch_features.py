@@ -91,6 +91,7 @@ def fraction():
 
 
 def changed_settings():
+    torch.cuda.empty_cache()
     change = getattr(torch._C, "_accelerator_setAllocatorSettings", None)
     (change or torch.cuda.memory._set_allocator_settings)("expandable_segments:True")
     first, middle, last = (block(size * MIB) for size in (30, 100, 30))
