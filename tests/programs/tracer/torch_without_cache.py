@@ -4,11 +4,12 @@ import json
 
 import torch
 
-MIB = 1 << 20
 
-tensors = [
-    torch.empty(size * MIB, dtype=torch.uint8, device="cuda") for size in (40, 24)
-]  # mark: all
+def mebibytes(count):
+    return torch.empty(count << 20, dtype=torch.uint8, device="cuda")  # mark: all
+
+
+tensors = [mebibytes(40), mebibytes(24)]
 del tensors[0]
-tensors.append(torch.empty(8 * MIB, dtype=torch.uint8, device="cuda"))
+tensors.append(mebibytes(8))
 print(json.dumps([torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()]))
