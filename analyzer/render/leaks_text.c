@@ -7,20 +7,25 @@
 
 #define SHOWN_CALLERS 3
 
-/* The site may be a wrapper of cudaMalloc, or a layer that many lines call. */
-static void print_callers(const struct terminal *terminal, struct sites *sites, uint32_t stack)
+/* The site may be a wrapper of cudaMalloc, or the one line that starts a library's trainer. */
+static void print_context(const struct terminal *terminal, struct sites *sites, uint32_t stack)
 {
-    const struct site site = site_of(sites, stack);
     struct stack_walk walk = stack_walk_begin(sites->tables, stack);
+    const uint8_t site_rank = sites_facts(sites, stack)->own_rank;
     struct location location;
+    bool has_shown_package = false;
 
-    if (site.has_model && !site.is_own)
-        terminal_line(terminal, STYLE_DIM, "    in the model at %s",
-                      location_text(&site.model).text);
     for (int seen = 0; seen <= SHOWN_CALLERS && stack_walk_next(&walk, &location);) {
-        if (frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count) >= RANK_OWN &&
-            seen++ > 0)
+        enum own_rank rank =
+            frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count);
+
+        if (rank == site_rank && seen++ > 0) {
             terminal_line(terminal, STYLE_DIM, "    called from %s", location_text(&location).text);
+        } else if (rank == RANK_PACKAGE && !seen && !has_shown_package) {
+            terminal_line(terminal, STYLE_DIM, "    allocated by %s",
+                          location_text(&location).text);
+            has_shown_package = true;
+        }
     }
 }
 
@@ -36,7 +41,7 @@ static void print_each_leak(const struct text_view *view, const struct leaks_vie
         terminal_blank_line(terminal);
         terminal_line(terminal, STYLE_BAD, "  %s a step at %s", SIZE_TEXT(leak->bytes_per_step),
                       site_with_source(&leaks->survey->sites, leak->stack).text);
-        print_callers(terminal, &leaks->survey->sites, leak->stack);
+        print_context(terminal, &leaks->survey->sites, leak->stack);
         terminal_line(terminal, STYLE_PLAIN, "    %s", leak_evidence(leak).text);
         if (leak_remedy(leak) != last_remedy)
             terminal_line(terminal, STYLE_GOOD, "    %s", last_remedy = leak_remedy(leak));

@@ -57,7 +57,8 @@ static void print_headline(const struct terminal *terminal, const struct live_de
                   DURATION_TEXT((int64_t)device->process->model->time),
                   device->steps ? ", step " : "", device->steps ? COUNT_TEXT(device->steps) : "");
     terminal_line(terminal, device->ooms ? STYLE_BAD : STYLE_PLAIN,
-                  "Peak %s allocated and %s reserved%s", SIZE_TEXT(device->counters.peak_allocated),
+                  "Peak %s allocated (█) and %s reserved (░)%s",
+                  SIZE_TEXT(device->counters.peak_allocated),
                   SIZE_TEXT(device->counters.peak_reserved),
                   device->ooms ? ". It ran out of memory: see `vramtrace explain`." : "");
 }

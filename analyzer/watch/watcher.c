@@ -133,28 +133,28 @@ static int by_bytes(const void *left, const void *right)
 
 static void list_sites(struct live_device *live, const struct device *device)
 {
-    struct map by_stack = {0}, by_line = {0}; /* Each to an index plus 1. */
+    struct map line_of_stack = {0}, index_of_line = {0}; /* The index plus 1. */
 
     array_for_each (block, &device->blocks) {
         if (!block->born || block->freed != NEVER || !memory_is_on_card(block->memory))
             continue;
-        if (!map_get(&by_stack, block->stack)) {
-            uint64_t line = site_line_key(&live->process->sites, block->stack);
+        if (!map_get(&line_of_stack, block->stack))
+            map_put(&line_of_stack, block->stack,
+                    site_line_key(&live->process->sites, block->stack) | 1);
 
-            if (!map_get(&by_line, line)) {
-                array_push(&live->sites, (struct live_site){.stack = block->stack});
-                map_put(&by_line, line, live->sites.count);
-            }
-            map_put(&by_stack, block->stack, map_get(&by_line, line));
+        uint64_t line = map_get(&line_of_stack, block->stack);
+        size_t index = map_get(&index_of_line, line) - 1;
+        if (index >= live->sites.count) {
+            index = live->sites.count;
+            array_push(&live->sites, (struct live_site){.stack = block->stack});
+            map_put(&index_of_line, line, index + 1);
         }
-
-        struct live_site *site = &live->sites.items[map_get(&by_stack, block->stack) - 1];
-        site->bytes += block->size;
-        site->blocks++;
+        live->sites.items[index].bytes += block->size;
+        live->sites.items[index].blocks++;
     }
     array_sort(&live->sites, by_bytes);
-    map_free(&by_stack);
-    map_free(&by_line);
+    map_free(&line_of_stack);
+    map_free(&index_of_line);
 }
 
 static struct timeline latest_points(const struct device_history *history, size_t wanted)

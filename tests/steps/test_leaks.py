@@ -18,7 +18,7 @@ FRAMES = PROGRAMS / "steps" / "frames.c"
         ("concatenation", "concatenation", "growing_block", MIB, "on the host"),
         ("every_tenth_step", "every tenth", "kept_blocks", MIB / 10, "every 10 steps"),
         ("reference_cycle", "cycle", "sawtooth", MIB, "reference cycle"),
-        ("final_evaluation", "evaluation", "kept_blocks", MIB, "after the last step"),
+        ("final_evaluation", "evaluation", "kept_blocks", 4 * MIB, "after the last step"),
         ("leak_until_oom", "until oom", "kept_blocks", 40 * MIB, "ran out of memory"),
     ],
 )
@@ -49,6 +49,7 @@ def test_finds_the_leak(loops, case, mark, kind, bytes_per_step, advice):
         "cache_of_shapes",
         "warm_up",
         "cleared_log",
+        "small_evaluation",
     ],
 )
 def test_stays_quiet(loops, case):
@@ -104,6 +105,15 @@ def test_steps_left_in_pytorch_are_an_upper_bound(loops):
     (device,) = vramtrace_json("leaks", loops("leak_for_a_while")[0])["devices"]
     finished = len(vramtrace_json("steps", loops("leak_until_oom")[0])["steps"]) - 1
     assert 0 <= device["steps_until_oom"] - (finished - 36) <= 2
+
+
+def test_steps_on_both_sides_of_a_gap_are_not_compared(frames):
+    run = frames("rare", 400_000, options=["--max-size", "1MiB"])
+    document = run.json("leaks")
+    assert document["processes"][0]["gaps"]
+    (leak,) = document["leaks"]
+    assert leak["bytes_per_step"] == pytest.approx(4 * MIB / 1000, rel=0.02)
+    assert "not counted" in run.text("steps")
 
 
 def test_too_few_steps(frames):

@@ -161,6 +161,7 @@ struct census census_take(struct trace *trace, struct sites *sites, const struct
             observe(&taker, &batch.events[i], batch.restated);
     }
     trace_rewind(trace);
+    taker.census.capacity = taker.device->sums.capacity;
     call_paths_free(&taker.paths);
     model_destroy(taker.model);
     array_free(&taker.keeper_of_stack);

@@ -29,6 +29,7 @@ struct sample {
 struct census {
     ARRAY(struct sample) samples; /* Of every step, or of evenly spread ones in a long run. */
     ARRAY(struct keeper) keepers;
+    int64_t capacity;   /* Or UNKNOWN. */
     int64_t least_room; /* That was left to allocate, after the first step; or UNKNOWN. */
     bool ran_out;       /* In the last step, or after it. */
 };

@@ -6,8 +6,11 @@
 #define LEAST_RISES 3
 #define AMPLE_STEPS 20
 
-/* A log that is cleared now and then, or an evaluation's few results, are below this. */
+/* A log that is cleared now and then stays below this. */
 #define LEAST_PASSING_BYTES MIB
+
+/* A final evaluation that ended well may keep its results, up to this share of the card. */
+#define EVALUATION_SHARE_DIVISOR 100
 
 /* Reserved memory creeps if this share of it, or more, became idle after the first step. */
 #define CREEP_SHARE_DIVISOR 10
@@ -140,6 +143,11 @@ static void add_leak(struct leaks *leaks, const struct leak *leak)
 
 static void find_leaks(struct leaks *leaks, const struct census *census, bool is_afterwards)
 {
+    const int64_t harmless =
+        is_afterwards && !census->ran_out
+            ? larger(census->capacity / EVALUATION_SHARE_DIVISOR, LEAST_PASSING_BYTES)
+            : 0;
+
     array_for_each (keeper, &census->keepers) {
         struct leak leak = {.site_key = keeper->site_key,
                             .stack = keeper->stack,
@@ -149,7 +157,7 @@ static void find_leaks(struct leaks *leaks, const struct census *census, bool is
                             .is_afterwards = is_afterwards};
 
         if (keeper->series[0] && find_leak(&leak, census, keeper) &&
-            (!is_afterwards || leak.last_bytes - leak.first_bytes >= LEAST_PASSING_BYTES))
+            leak.last_bytes - leak.first_bytes > harmless)
             add_leak(leaks, &leak);
     }
 }

@@ -204,13 +204,17 @@ def every_tenth_step(steps):
             samples.append(output.detach().clone())  # mark: every tenth
 
 
-def final_evaluation(steps):
+def final_evaluation(steps, rows=2048):
     for _ in training(steps):
         pass
     model, results = make_model(), []
     with torch.no_grad():
         for _ in range(12):
-            results.append(model(make_batch()).softmax(-1))  # mark: evaluation
+            results.append(model(make_batch(rows)).softmax(-1))  # mark: evaluation
+
+
+def small_evaluation(steps):
+    final_evaluation(steps, rows=512)
 
 
 class Metrics:
