@@ -12,7 +12,7 @@ struct scenario_options {
 
 /* clang-format off */
 #define SCENARIO_OPTIONS(given)                                                                   \
-    {"alloc-conf", "CONF", "Use this as PYTORCH_CUDA_ALLOC_CONF", .text = &(given).settings},     \
+    {"alloc-conf", "CONF", "Use these settings, as in PYTORCH_CUDA_ALLOC_CONF", .text = &(given).settings},     \
     {"gpu", "GPU", "Use this card, as named for `run --simulate`", .text = &(given).gpu},         \
     {"capacity", "SIZE", "Use a card of this size", .size = &(given).capacity}
 /* clang-format on */

@@ -28,25 +28,38 @@ struct allocation_request {
 struct allocator_model {
     const char *name;
     size_t state_size;
+    bool keeps_nothing; /* Each block is a region, which goes with it. */
     bool has_tie_rules; /* Its versions differ in how they break ties. */
 
     /* Applies settings over those in force. Where it refuses some, the rest still apply. */
     bool (*configure)(struct allocator *allocator, const char *settings, bool at_start,
                       struct error *error);
+    /* NAME=VALUE, which gives a real run those settings. The caller frees it. */
+    char *(*as_environment)(const char *settings);
     /* The limit that the pool would have on the arena's card, given the one on the recorded card.
      */
     int64_t (*carry_limit)(const struct allocator *allocator, int64_t limit, int64_t capacity);
 
     struct chunk *(*allocate)(struct allocator *allocator,
                               const struct allocation_request *request);
-    void (*release)(struct allocator *allocator, struct chunk *chunk);
     /* Private pool 0 stands for the shared cache and every released private pool. */
     void (*empty_cache)(struct allocator *allocator, uint32_t private_pool);
     /* What more it could hand out, where that is not its room and its releasable bytes. */
     int64_t (*spare)(const struct allocator *allocator);
 };
 
-extern const struct allocator_model pytorch_model;
+/* For a limit that is a fraction of a card of that capacity. */
+static inline int64_t allocator_scale_limit(const struct allocator *allocator, int64_t limit,
+                                            int64_t capacity)
+{
+    double scaled = (double)limit / (double)capacity * (double)allocator->arena.capacity;
+
+    return allocator->arena.capacity == capacity ? limit
+           : scaled < (double)BOUNDLESS          ? (int64_t)scaled
+                                                 : BOUNDLESS;
+}
+
+extern const struct allocator_model pytorch_model, tensorflow_model, jax_model;
 extern const struct allocator_model driver_model; /* For programs without a pool. */
 
 #endif

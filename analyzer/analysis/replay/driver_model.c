@@ -11,14 +11,8 @@ static struct chunk *allocate(struct allocator *allocator, const struct allocati
     return chunk ? arena_use(arena, chunk, size) : NULL;
 }
 
-static void release(struct allocator *allocator, struct chunk *chunk)
-{
-    arena_release(&allocator->arena, chunk);
-    arena_give_back(&allocator->arena, chunk);
-}
-
 const struct allocator_model driver_model = {
     .name = "driver",
     .allocate = allocate,
-    .release = release,
+    .keeps_nothing = true,
 };

@@ -32,13 +32,12 @@ static bool configure(struct allocator *allocator, const char *text, bool at_sta
 /* The limit is a fraction of the card, and a fraction of 1 is no limit. */
 static int64_t carry_limit(const struct allocator *allocator, int64_t limit, int64_t capacity)
 {
-    int64_t new_capacity = allocator->arena.capacity;
+    return limit < capacity ? allocator_scale_limit(allocator, limit, capacity) : BOUNDLESS;
+}
 
-    if (limit >= capacity)
-        return BOUNDLESS;
-    return new_capacity == capacity
-               ? limit
-               : (int64_t)((double)limit / (double)capacity * (double)new_capacity);
+static char *as_environment(const char *settings)
+{
+    return string_format("PYTORCH_CUDA_ALLOC_CONF=%s", settings);
 }
 
 static int64_t segment_size_for(const struct pytorch_settings *settings, int64_t size)
@@ -154,8 +153,7 @@ static chunk_list idle_large_segments(const struct arena *arena)
         struct chunk *chunk = (*region)->first;
         struct cache_key key = (*region)->cache->key;
 
-        if (chunk->state == CHUNK_FREE && is_segment(chunk) &&
-            !key.is_small && !key.private_pool)
+        if (chunk->state == CHUNK_FREE && is_segment(chunk) && !key.is_small && !key.private_pool)
             array_push(&idle, chunk);
     }
     return idle;
@@ -270,6 +268,7 @@ const struct allocator_model pytorch_model = {
     .state_size = sizeof(struct pytorch_settings),
     .has_tie_rules = true,
     .configure = configure,
+    .as_environment = as_environment,
     .carry_limit = carry_limit,
     .allocate = allocate,
     .empty_cache = empty_cache,

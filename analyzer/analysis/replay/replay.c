@@ -66,10 +66,16 @@ static void describe_card(sentence_list *sentences, const struct workload *workl
             "The input does not give the card's size, so the pool gets the %s that was reserved "
             "or free at its OOM.",
             SIZE_TEXT(workload->capacity));
-    else if (!scenario->capacity && !is_known(workload->capacity))
+    else if (!scenario->capacity && !is_known(workload->capacity) &&
+             !is_known(workload->device->setup.limit))
         sentence_list_add(
             sentences, "The input does not give the card's size, so nothing can run out: add --gpu "
                        "or --capacity.");
+    if ((scenario->gpu || scenario->capacity) && workload->device->setup.kind == VRT_POOL_BFC)
+        sentence_list_add(
+            sentences,
+            "The pool's limit is taken to follow the card unless the program set it, and scratch "
+            "space to stay as recorded, though the framework can do with less.");
     if ((scenario->gpu || scenario->capacity) && !is_known(ledger->direct))
         sentence_list_add(
             sentences, "The input does not show what libraries such as NCCL hold outside the pool, "

@@ -23,10 +23,9 @@ struct replayer {
 
 static void release(struct allocator *allocator, struct chunk *chunk)
 {
-    if (allocator->model->release)
-        allocator->model->release(allocator, chunk);
-    else
-        arena_release(&allocator->arena, chunk);
+    arena_release(&allocator->arena, chunk);
+    if (allocator->model->keeps_nothing)
+        arena_give_back(&allocator->arena, chunk);
 }
 
 static struct slot *slot_at(struct replayer *replayer, uint32_t block)
@@ -232,9 +231,10 @@ static void change_limit(struct replayer *replayer, int64_t limit)
     struct allocator *allocator = &replayer->allocator;
     int64_t capacity = replayer->workload->capacity;
 
-    if (!replayer->skips_limit && allocator->model->carry_limit && capacity > 0 &&
-        allocator->arena.capacity < BOUNDLESS)
-        allocator->arena.limit = allocator->model->carry_limit(allocator, limit, capacity);
+    if (!replayer->skips_limit && allocator->model->carry_limit &&
+        replayer->scenario.capacity != BOUNDLESS)
+        allocator->arena.limit =
+            smaller(allocator->model->carry_limit(allocator, limit, capacity), BOUNDLESS);
     replayer->skips_limit = false;
 }
 
@@ -378,14 +378,14 @@ struct replay_result replayer_finish(struct replayer *replayer)
 {
     struct allocator *allocator = &replayer->allocator;
     struct replay_result result = replayer->result;
-    bool is_bounded = allocator->arena.capacity < BOUNDLESS;
+    int64_t bound = smaller(allocator->arena.capacity, allocator->arena.limit);
+    bool is_bounded = bound < BOUNDLESS;
 
     result.peak_reserved = allocator->arena.peak_reserved;
     result.retries = allocator->retries;
-    result.capacity = is_bounded ? allocator->arena.capacity : UNKNOWN;
+    result.capacity = allocator->arena.capacity < BOUNDLESS ? allocator->arena.capacity : UNKNOWN;
     result.limit = allocator->arena.limit < BOUNDLESS ? allocator->arena.limit : UNKNOWN;
-    result.margin =
-        is_bounded && replay_fits(&result) ? smaller(result.margin, result.capacity) : UNKNOWN;
+    result.margin = is_bounded && replay_fits(&result) ? smaller(result.margin, bound) : UNKNOWN;
     if (!is_bounded)
         result.spare_at_oom = UNKNOWN;
     forget_state(replayer);
@@ -398,7 +398,7 @@ struct replay_result replayer_finish(struct replayer *replayer)
 bool replayer_accepts(const struct workload *workload, const char *settings, struct error *error)
 {
     if (!workload->model->configure)
-        return error_set(error, "these are PyTorch's settings, and %s did not use its allocator",
+        return error_set(error, "%s has no pool that takes settings: leave out --alloc-conf",
                          workload->survey->trace->path);
 
     struct replayer *replayer = replayer_create(workload, &(struct scenario){0});

@@ -80,9 +80,13 @@ char *rerun_command(const struct workload *workload, const struct scenario *scen
     if (!out)
         fail("out of memory");
     if (*settings) {
-        fputs("PYTORCH_CUDA_ALLOC_CONF=", out);
-        write_word(out, settings);
+        char *assignment = workload->model->as_environment(settings);
+        int name_length = (int)strcspn(assignment, "=") + 1;
+
+        fprintf(out, "%.*s", name_length, assignment);
+        write_word(out, assignment + name_length);
         fputc(' ', out);
+        free(assignment);
     }
     fputs("vramtrace run", out);
     write_card(out, workload, scenario);

@@ -9,6 +9,8 @@ static const struct {
     const struct allocator_model *model;
 } models[] = {
     {VRT_POOL_PYTORCH, &pytorch_model},
+    {VRT_POOL_BFC, &tensorflow_model},
+    {VRT_POOL_BFC, &jax_model},
 };
 
 struct pass {
@@ -325,7 +327,8 @@ static bool choose_pool(struct workload *workload, struct error *error)
     workload->model = largest ? NULL : &driver_model;
     workload->pool = largest ? largest->id : 0;
     for (size_t i = 0; largest && !largest->hides_segments && i < COUNT_OF(models); i++) {
-        if (models[i].kind == tables->pools.items[largest->id].kind)
+        if (models[i].kind == tables->pools.items[largest->id].kind && largest->name &&
+            strcmp(largest->name, models[i].model->name) == 0)
             workload->model = models[i].model;
     }
     return !largest || workload->model ||
@@ -373,6 +376,8 @@ bool workload_open(struct workload *workload, struct survey *survey,
                          survey->trace->path);
     if (!choose_pool(workload, error))
         return false;
+    if (workload->model != &pytorch_model)
+        workload->settings = "";
     workload_play(workload, vote_on_addresses, &votes);
     workload->addresses_rise = votes.rising > 0;
     return true;

@@ -236,7 +236,7 @@ int64_t prediction_largest(struct prediction *prediction)
     for (int64_t n = prediction->runs[prediction->count - 1].n; fails != fits + 1;) {
         struct replay_result result = replay_at(prediction, n, prediction->scenario);
 
-        if (!is_known(result.capacity) || (n >= LARGEST_N && replay_fits(&result)))
+        if (replay_fits(&result) && (!is_known(result.margin) || n >= LARGEST_N))
             return UNKNOWN;
         *(replay_fits(&result) ? &fits : &fails) = n;
         n = is_known(fails) ? (fits + fails) / 2 : 4 * n;
