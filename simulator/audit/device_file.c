@@ -28,6 +28,7 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): link.h abbreviates. */
 unsigned int la_objopen(struct link_map *module, Lmid_t space, uintptr_t *cookie)
 {
     const char *name = basename(module->l_name);
@@ -56,3 +57,4 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned int index, uintptr_t *from, u
     }
     return symbol->st_value;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

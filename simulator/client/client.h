@@ -7,7 +7,7 @@
 #include "common/services.h"
 
 struct driver_calls {
-#define USE(base, suffix, version) __typeof__(base##suffix) *base;
+#define USE(base, suffix, version) __typeof__ (&base##suffix)(base);
 #include "client/driver_calls.def"
 #undef USE
 };

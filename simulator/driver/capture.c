@@ -23,7 +23,7 @@ static uint64_t last_id;
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 #define EACH_CAPTURE(each) \
-    for (struct capture *each = LIST_FIRST(&captures); each; (each) = LIST_NEXT(each, link))
+    for (struct capture * (each) = LIST_FIRST(&captures); each; (each) = LIST_NEXT(each, link))
 
 CUresult capture_invalidate(struct capture *capture, CUresult reason)
 {

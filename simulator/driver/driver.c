@@ -87,9 +87,9 @@ static CUresult describe_error(CUresult error, bool as_name, const char **descri
 {
     REQUIRE_VALUE(description);
     switch (error) {
-#define ERROR(name, runtime_name, text)        \
-    case name:                                 \
-        *description = as_name ? #name : text; \
+#define ERROR(name, runtime_name, text)          \
+    case name:                                   \
+        *description = as_name ? #name : (text); \
         return CUDA_SUCCESS;
 #include "common/errors.def"
     }

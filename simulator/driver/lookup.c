@@ -31,16 +31,18 @@ void *lookup_export(const char *base, int version, bool per_thread, bool *is_kno
 {
     const struct driver_export *best[2] = {NULL, NULL};
     size_t length = strlen(base);
+    bool has_twin = false;
     *is_known = false;
     for (const struct driver_export *row = exports; row < exports + COUNT_OF(exports); row++) {
         bool is_per_thread;
         if (!row->since || !has_base(row->name, base, length, &is_per_thread))
             continue;
         *is_known = true;
+        has_twin |= is_per_thread;
         if (row->since <= version &&
             (!best[is_per_thread] || best[is_per_thread]->since < row->since))
             best[is_per_thread] = row;
     }
-    const struct driver_export *found = per_thread && best[1] ? best[1] : best[0];
+    const struct driver_export *found = best[per_thread && has_twin];
     return found ? (void *)found->function : NULL;
 }

@@ -30,7 +30,7 @@ static const char *describe_error(unsigned error, bool as_name)
     switch (error) {
 #define ERROR(number, name, text) \
     case number:                  \
-        return as_name ? #name : text;
+        return as_name ? #name : (text);
 #include "common/errors.def"
         ERROR(cudaErrorInvalidSymbol, cudaErrorInvalidSymbol, "invalid device symbol")
         ERROR(cudaErrorInvalidMemcpyDirection, cudaErrorInvalidMemcpyDirection, "invalid direction")

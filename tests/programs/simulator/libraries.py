@@ -32,18 +32,31 @@ def trainer():
     texts = [{"input_ids": tokens, "labels": tokens} for tokens in torch.randint(50_000, (16, 64))]
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
-            folder, max_steps=3, per_device_train_batch_size=4, bf16=True, save_strategy="no",
-            report_to=[], disable_tqdm=True,
+            folder,
+            max_steps=3,
+            per_device_train_batch_size=4,
+            bf16=True,
+            save_strategy="no",
+            report_to=[],
+            disable_tqdm=True,
         )
         output = transformers.Trainer(model, arguments, train_dataset=texts).train()
-    return {"steps": output.global_step, "device": model.device.type, "weights": size_of(model.parameters())}
+    return {
+        "steps": output.global_step,
+        "device": model.device.type,
+        "weights": size_of(model.parameters()),
+    }
 
 
 @workload
 def attention_kernels():
     query = torch.randn(2, 4, 512, 64, dtype=torch.bfloat16, device="cuda", requires_grad=True)
     kernels = []
-    for backend in SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION:
+    for backend in (
+        SDPBackend.FLASH_ATTENTION,
+        SDPBackend.EFFICIENT_ATTENTION,
+        SDPBackend.CUDNN_ATTENTION,
+    ):
         with sdpa_kernel(backend):
             output = nn.functional.scaled_dot_product_attention(query, query, query, is_causal=True)
             output.sum().backward()

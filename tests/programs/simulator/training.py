@@ -88,7 +88,11 @@ def mixed_precision():
         scaler.step(optimizer)
         scaler.update()
     states = [state["exp_avg"] for state in optimizer.state.values()]
-    return {"type": str(output.dtype), "weights": size_of(model.parameters()), "moments": size_of(states)}
+    return {
+        "type": str(output.dtype),
+        "weights": size_of(model.parameters()),
+        "moments": size_of(states),
+    }
 
 
 @workload
@@ -172,11 +176,11 @@ def cuda_graph():
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         model(inputs).sum().backward()
-    before = torch.cuda.memory_stats()["allocation.all.allocated"]
     graph.replay()
-    allocations = torch.cuda.memory_stats()["allocation.all.allocated"] - before
-    private = [s for s in torch.cuda.memory_snapshot() if tuple(s["segment_pool_id"]) != (0, 0)]
-    return {"replay_allocations": allocations, "private": sum(s["total_size"] for s in private)}
+    graph.replay()
+    torch.cuda.empty_cache()
+    held = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+    return {"held": held, "activations": 8 * size_of([inputs])}
 
 
 @workload

@@ -1,0 +1,177 @@
+"""Choosing cards, substituting the libraries, and what a program is told when it cannot run."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import GIB, MIB, PROGRAMS, ROOT, SIMULATOR, run_program, vramtrace
+
+CARDS = sys.executable, PROGRAMS / "simulator" / "cards.py"
+# What each card is sold as, in GB.
+SOLD = {
+    "p100": 16,
+    "v100": 16,
+    "t4": 16,
+    "l4": 24,
+    "a10g": 24,
+    "a100-40gb": 40,
+    "a100-80gb": 80,
+    "h100": 80,
+    "h200": 141,
+    "rtx3060": 12,
+    "rtx3090": 24,
+    "rtx4090": 24,
+}
+
+
+@pytest.fixture
+def cards(simulate):
+    return lambda **settings: json.loads(simulate(*CARDS, **settings).stdout)
+
+
+@pytest.mark.parametrize("gpu", SOLD)
+def test_a_profile_is_its_card_and_is_documented(cards, gpu):
+    found = cards(gpu=gpu.upper())
+    (device,), (card,) = found["devices"], found["cards"]
+    assert gpu.split("-")[0] in device["name"].lower().replace(" ", "")
+    assert 0.9 * SOLD[gpu] * GIB < device["total"] <= SOLD[gpu] * GIB
+    context = card["processes"][0][1] // MIB - 10
+    row = rf"\| `{gpu}` \|.*\| {device['total'] // MIB:,}\*? \| {context} \|"
+    assert re.search(row, (ROOT / "docs" / "simulator.md").read_text())
+
+
+def test_visible_devices_reorder_cuda_and_not_nvml(cards):
+    options = "--gpus", 3, "--capacity", "2GiB"
+    uuids = [card["uuid"] for card in cards(options=options)["cards"]]
+    assert len(set(uuids)) == 3
+
+    env = {"CUDA_VISIBLE_DEVICES": f"2,{uuids[0][:8]},7,1", "VRAMTRACE_SIM_CONTEXT": "50MiB"}
+    found = cards(options=options, env=env)
+    assert [device["uuid"] for device in found["devices"]] == [uuids[2], uuids[0]]
+    assert found["devices"][0]["total"] == 2 * GIB
+    assert [card["processes"] for card in found["cards"]] == [[], [], [[found["pid"], 60 * MIB]]]
+    assert cards(env={"CUDA_VISIBLE_DEVICES": ""})["devices"] is None
+
+
+def test_nvml_can_be_missing_or_show_foreign_pids(cards):
+    missing = cards(env={"VRAMTRACE_SIM_NVML": "missing"})
+    assert missing["devices"]
+    assert missing["cards"] is None
+    foreign = cards(env={"VRAMTRACE_SIM_NVML": "foreign-pids"})
+    ((pid, _),) = foreign["cards"][0]["processes"]
+    assert pid != foreign["pid"]
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"), [(["t5"], ", ".join(SOLD)), (["t4", "--gpus", 17], "from 1 to 16")]
+)
+def test_a_bad_option_gets_one_line(options, advice):
+    assert (
+        advice
+        in vramtrace(
+            "run", "--no-record", "--simulate", *options, "--", "true", status=2
+        ).error_line()
+    )
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"), [("GPU", "a100-80gb"), ("GPUS", "from 1 to 16"), ("CAPACITY", "16GiB")]
+)
+def test_a_bad_variable_gets_one_line_and_no_device(setting, advice):
+    result = run_program(
+        *CARDS, env={"LD_LIBRARY_PATH": SIMULATOR, f"VRAMTRACE_SIM_{setting}": "x"}
+    )
+    (line,) = result.stderr.splitlines()
+    assert advice in line
+    assert json.loads(result.stdout)["devices"] is None
+
+
+def test_a_state_file_with_other_contents_is_left_alone(simulate, tmp_path):
+    notes = tmp_path / "notes"
+    notes.write_text("mine")
+    assert "to itself" in simulate(*CARDS, env={"VRAMTRACE_SIM_STATE": notes}).stderr
+    assert notes.read_text() == "mine"
+
+
+def test_libraries_are_substituted_wherever_they_are_sought(simulate):
+    script = """
+import ctypes
+before = open("/proc/self/maps").read()
+assert "libcuda" not in before and "libcublas" not in before
+for name in "libcudart.so.12.8.90", "libcudart-9335f6a2.so.12", "libcudart.so.13":
+    version = ctypes.c_int()
+    runtime = ctypes.CDLL(f"/nowhere/{name}")
+    assert runtime.cudaRuntimeGetVersion(ctypes.byref(version)) == runtime.cudaFree(None) == 0
+    print(version.value // 1000)
+assert not hasattr(ctypes.CDLL(None), "cuInit")
+"""
+    assert simulate(sys.executable, "-c", script).stdout.split() == ["12", "12", "13"]
+
+
+@pytest.mark.parametrize(
+    ("library", "call"),
+    [
+        ("libcuda.so.1", "cuGraphicsMapResources"),
+        ("libcudart.so.13", "cudaCreateTextureObject"),
+        ("libnvidia-ml.so.1", "nvmlDeviceGetTemperature"),
+        ("libcublas.so.12", "cublasIsamax_v2"),
+        ("libcublasLt.so.13", "cublasLtMatrixTransform"),
+        ("libcudnn.so.9", "cudnnCTCLoss"),
+        ("libcufft.so.12", "cufftXtSetGPUs"),
+        ("libcupti.so.13", "cuptiGetContextId"),
+        ("libnccl.so.2", "ncclCommShrink"),
+    ],
+)
+def test_an_unimplemented_call_fails_by_name(simulate, library, call):
+    script = f"import ctypes; call = ctypes.CDLL({library!r}).{call}; assert call() and call()"
+    (line,) = simulate(sys.executable, "-c", script).stderr.splitlines()
+    assert f"does not implement {call};" in line
+
+
+def test_a_static_runtime_is_told(simulate, torch_python, tmp_path):
+    (archive,) = torch_python.parents[1].glob("lib/*/site-packages/nvidia/*/lib/libcudart_static.a")
+    source = "int cudaFree(void *); int main(void) { return cudaFree(0) != 0; }"
+    program = tmp_path / "static"
+    run_program(
+        "cc",
+        "-xc",
+        "-",
+        "-xnone",
+        archive,
+        "-ldl",
+        "-lrt",
+        "-pthread",
+        "-lstdc++",
+        "-o",
+        program,
+        stdin=source,
+    )
+    (line,) = simulate(program, status=1).stderr.splitlines()
+    assert "static cannot be simulated" in line
+    assert "-cudart shared" in line
+
+
+def test_entry_points_are_looked_up_as_in_nvidias_driver():
+    real = next(
+        Path(os.environ.get("VRAMTRACE_TEST_NVIDIA", "/nonexistent"), "driver").rglob(
+            "libcuda.so.1"
+        ),
+        None,
+    )
+    if not real:
+        pytest.skip(
+            "NVIDIA's driver library is not installed; `scripts/setup nvidia` needs micromamba"
+        )
+    ours = SIMULATOR / "libcuda.so.1"
+    exports = re.findall(r" (cu[A-Z]\w+)", run_program("nm", "-D", "--defined-only", ours).stdout)
+    script = PROGRAMS / "simulator" / "look_ups.py"
+    expected, found = (
+        json.loads(run_program(sys.executable, script, library, stdin=" ".join(exports)).stdout)
+        for library in (real, ours)
+    )
+    assert expected["cuMemAlloc 12000 0"] == [0, 0, "cuMemAlloc_v2", "cuMemAlloc_v2"]
+    assert {key: answer for key, answer in found.items() if answer != expected[key]} == {}
