@@ -30,6 +30,7 @@ JAX = "XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to alloca
 
 def bfc_totals(in_use):
     return (
+        "Bin (256): Total Chunks: 9, Chunks in use: 7. 2.2KiB allocated for chunks.\n"
         f"Stats:\nLimit:   8000000000\nInUse:   {in_use}\nMaxInUse:   7999000000\nNumAllocs:  12\n"
     )
 
@@ -88,6 +89,16 @@ MESSAGES = {
     "async": (ASYNC, "capacity", 768 * MIB),
     "bfc fragmented": (BFC_WARNING + bfc_totals(5_000_000_000), "fragmentation", 256 * MIB),
     "bfc full": (BFC_WARNING + bfc_totals(7_900_000_000) + SHAPE, "capacity", 256 * MIB),
+    "bfc with units": (
+        "Failed to allocate device memory of 3.00GiB: CUDA_ERROR_OUT_OF_MEMORY: out of memory\n"
+        * 30
+        + "step done\n" * 100
+        + BFC_WARNING
+        + "Stats:\nLimit:   7.50GiB\nInUse:   900.00MiB\nMaxInUse:   7.40GiB\n",
+        "fragmentation",
+        256 * MIB,
+    ),
+    "bfc without its start": (bfc_totals(7_900_000_000) + SHAPE, "capacity", 256 * MIB),
     "shape": (SHAPE, "unknown", 256 * MIB),
     "shape on the host": (SHAPE.replace("GPU:0 by", "CPU:0 by"), "host_memory", 256 * MIB),
     "jax": (JAX, "unknown", 256 * MIB),

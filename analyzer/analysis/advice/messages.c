@@ -142,6 +142,10 @@ static char *summarise(const struct oom_figures *figures, const struct verdict *
                              SIZE_TEXT(known_or(ledger->other_processes, ledger->unseen)),
                              SIZE_TEXT(verdict->shortfall));
     case CAUSE_FRAGMENTATION:
+        if (verdict->room == 0)
+            return string_format("%s was idle in the pool, with no piece that could serve this "
+                                 "request.",
+                                 SIZE_TEXT(verdict->idle));
         return string_format("%s was unused, but %s of that was idle in the pool, with no piece "
                              "that could serve this request.",
                              SIZE_TEXT(figure_sum(verdict->room, verdict->idle)),

@@ -34,10 +34,14 @@ static const char *const pytorch_async_details[] = {
 static const char *const bfc_details[] = {
     "(rounded to {needed#})",
     "this is not a failure{harmless=}",
+    "pool size {reserved}, pool limit {pool_limit}",
+    "Total bytes in pool: {reserved}",
+    /* As one, because each bin's line has an "in use:" too. */
+    "Limit: {pool_limit}~InUse: {allocated}",
+    /* Older versions print plain bytes. */
     "total_region_allocated_bytes_: {reserved#}",
     "Total bytes in pool: {reserved#}",
-    "Limit: {pool_limit#}",
-    "InUse: {allocated#}",
+    "Limit: {pool_limit#}~InUse: {allocated#}",
     NULL,
 };
 
@@ -79,6 +83,9 @@ const struct message_format message_formats[] = {
      FORMAT_OPENS_BFC, bfc_details},
     {"cpu) ran out of memory trying to allocate {requested}{host=}", SOURCE_TENSORFLOW,
      FORMAT_OPENS_BFC, bfc_details},
+    {"Stats: ~Limit: {pool_limit}~InUse: {allocated}", SOURCE_TENSORFLOW, FORMAT_RESUMES_BFC, NULL},
+    {"Stats: ~Limit: {pool_limit#}~InUse: {allocated#}", SOURCE_TENSORFLOW, FORMAT_RESUMES_BFC,
+     NULL},
     {"OOM when allocating tensor with shape[{shape}] and type {type}", SOURCE_TENSORFLOW,
      FORMAT_RESTATES_BFC, tensorflow_details},
     {"OOM when allocating tensor", SOURCE_TENSORFLOW, FORMAT_RESTATES_BFC, tensorflow_details},

@@ -11,6 +11,8 @@ enum format_role {
     FORMAT_OPENS,
     /* The same, for the BFC allocator's own log, which its framework's error then restates. */
     FORMAT_OPENS_BFC,
+    /* The same, where a paste has lost the start of that log. */
+    FORMAT_RESUMES_BFC,
     /* The same, unless the BFC allocator has just logged a failure of that size. */
     FORMAT_RESTATES_BFC,
     /* Counts only where no better message stands near it. */

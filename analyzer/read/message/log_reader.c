@@ -37,6 +37,8 @@ static void drop_minor(message_list *messages)
 
     array_for_each (message, messages)
         has_full[message->source] |= !is_minor(message);
+    /* The BFC allocator logs each driver call that fails while it tries smaller sizes. */
+    has_full[SOURCE_CUDA] = has_full[SOURCE_TENSORFLOW] || has_full[SOURCE_JAX];
     array_for_each (message, messages) {
         if (!is_minor(message) || !has_full[message->source])
             messages->items[kept++] = *message;

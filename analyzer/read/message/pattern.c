@@ -134,12 +134,13 @@ static const char *match_size(const char *text, int64_t *bytes)
     return text;
 }
 
-/* With no text after it in the pattern, nothing shows that digits on the next line belong to it. */
+/* With no text next to it in the pattern, nothing shows that digits on the next line belong to it.
+ */
 static const char *match_number(const char *text, bool ends_pattern, int64_t *number)
 {
     long double value = 0;
 
-    if (!take_digits(&text, !ends_pattern, &value))
+    if (!take_digits(&text, !ends_pattern, &value) || (text[0] == '.' && is_digit(text[1])))
         return NULL;
     *number = real_size(value);
     return text;
@@ -181,7 +182,7 @@ static const char *match_place(const char *place, const char *text, int64_t *fig
         return text;
     }
     if (place[length] == '#')
-        return match_number(text, !place[length + 2], &figures[name->value]);
+        return match_number(text, strchr("~", place[length + 2]) != NULL, &figures[name->value]);
     return match_size(text, &figures[name->value]);
 }
 

@@ -123,7 +123,8 @@ static bool restates_bfc(const struct stream *stream, const int64_t figures[FIGU
     int64_t size = known_or(message_request(&later), figures[FIGURE_NEEDED]);
     int64_t logged = message_request(&stream->message);
     /* The allocator's own line rounds the size to three digits or more. */
-    return stream->began_in_bfc && (!is_known(size) || llabs(size - logged) <= logged / 100);
+    return stream->began_in_bfc &&
+           (!is_known(size) || !is_known(logged) || llabs(size - logged) <= logged / 100);
 }
 
 static void begin_message(struct scanner *scanner, struct stream *stream, uint64_t position)
@@ -158,7 +159,7 @@ static void open_format(struct scanner *scanner, struct stream *stream,
     stream->message.source = format->source;
     stream->message.is_vague = format->role == FORMAT_VAGUE;
     stream->match_position = position;
-    stream->began_in_bfc |= format->role == FORMAT_OPENS_BFC;
+    stream->began_in_bfc |= format->role == FORMAT_OPENS_BFC || format->role == FORMAT_RESUMES_BFC;
     take_figures(&stream->message, figures);
 }
 
@@ -172,6 +173,9 @@ static size_t match_opening(struct scanner *scanner, struct stream *stream, size
          rows &= rows - 1) {
         const struct message_format *format = &message_formats[__builtin_ctzll(rows)];
 
+        if (format->role == FORMAT_RESUMES_BFC && stream->format &&
+            stream->format->role == FORMAT_OPENS_BFC)
+            continue;
         forget_figures(figures);
 
         size_t length = pattern_match(format->opening, text, figures);
