@@ -1,5 +1,7 @@
 #include "analysis/category.h"
 
+#include "analysis/frame_rules.h"
+
 /* A result that dies within so many events fed only the next operation or two. */
 #define SHORT_LIFE_EVENTS 16
 
@@ -52,7 +54,9 @@ enum category category_of(struct habits *habits, const struct block *block, bool
     struct stack_facts facts = *sites_facts(habits->sites, block->stack);
 
     if (!block->pool)
-        return facts.library ? CATEGORY_WORKSPACE : CATEGORY_OTHER;
+        return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE : CATEGORY_OTHER;
+    if (facts.traits & TRAIT_VARIABLE)
+        return facts.traits & TRAIT_OPTIMIZER_STATE ? CATEGORY_OPTIMIZER : CATEGORY_WEIGHTS;
     switch (facts.activity) {
     case ACTIVITY_WORKSPACE:
         return CATEGORY_WORKSPACE;

@@ -1,5 +1,6 @@
 #include "analysis/explanation.h"
 
+#include "analysis/advice/frameworks.h"
 #include "analysis/advice/leak_advice.h"
 #include "analysis/advice/shapes.h"
 #include "analysis/replay/remedies.h"
@@ -49,6 +50,7 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     /* Where live data all but fills the card, curing the fragmentation may only put the failure
      * off. */
     if (cause == CAUSE_CAPACITY || !advice.fixes.count ||
+        (cause == CAUSE_LIMIT && framework_of(&oom->setup)->is_always_limited) ||
         (cause == CAUSE_FRAGMENTATION && oom->verdict.idle < oom->figures.ledger.allocated / 5))
         advise_on_size(&advice, &situation);
     remedies_try(&advice, survey, oom, steps);

@@ -53,26 +53,32 @@ static const char *const system_paths[] = {
 };
 
 static const char *const framework_sources[] = {
-    "*-packages/torch/*", "<frozen *", "<eval_with_key>*", "<built-in*", NULL,
+    "*-packages/torch/*", "*-packages/tensorflow/*", "*-packages/keras/*", "*-packages/jax/*", "*-packages/cupy/*", "*/__autograph_generated_file*", "<frozen *", "<eval_with_key>*", "<built-in*", NULL,
 };
 
 static const char *const package_sources[] = {"*/site-packages/*", "*/dist-packages/*", NULL};
 
-static const struct {
+static const struct library {
     const char *name, *module, *function; /* The function serves where it is linked statically. */
+    bool is_pool; /* One that the tracer cannot see into, or it would not show as direct memory. */
 } libraries[] = {
     {0},
-    {"NCCL", "libnccl*", "nccl[A-Z]*"},
-    {"cuBLAS", "libcublas*", "cublas[A-Z]*"},
-    {"cuDNN", "libcudnn*", "cudnn[A-Z]*"},
-    {"cuFFT", "libcufft*", "cufft[A-Z]*"},
-    {"cuSOLVER", "libcusolver*", "cusolver[A-Z]*"},
-    {"cuSPARSE", "libcusparse*", "cusparse[A-Z]*"},
-    {"cuRAND", "libcurand*", "curand[A-Z]*"},
-    {"cuTENSOR", "libcutensor*", "cutensor[A-Z]*"},
-    {"NVSHMEM", "libnvshmem*", "nvshmem_*"},
-    {"TensorRT", "libnvinfer*", "nvinfer1::*"},
-    {"nvJPEG", "libnvjpeg*", "nvjpeg[A-Z]*"},
+    {"NCCL", "libnccl*", "nccl[A-Z]*", false},
+    {"cuBLAS", "libcublas*", "cublas[A-Z]*", false},
+    {"cuDNN", "libcudnn*", "cudnn[A-Z]*", false},
+    {"cuFFT", "libcufft*", "cufft[A-Z]*", false},
+    {"cuSOLVER", "libcusolver*", "cusolver[A-Z]*", false},
+    {"cuSPARSE", "libcusparse*", "cusparse[A-Z]*", false},
+    {"cuRAND", "libcurand*", "curand[A-Z]*", false},
+    {"cuTENSOR", "libcutensor*", "cutensor[A-Z]*", false},
+    {"NVSHMEM", "libnvshmem*", "nvshmem_*", false},
+    {"TensorRT", "libnvinfer*", "nvinfer1::*", false},
+    {"nvJPEG", "libnvjpeg*", "nvjpeg[A-Z]*", false},
+    {"XLA's pool", "", "*::BFCAllocator::Extend*", true},
+    {"XLA's pool", "xla_cuda_plugin*", "", true},
+    {"ONNX Runtime's pool", "libonnxruntime*", "onnxruntime::BFCArena::*", true},
+    {"RMM's pool", "", "*rmm::mr::*pool_memory_resource*", true},
+    {"ggml's pool", "", "ggml_cuda_pool_*::alloc*", true},
 };
 
 /* Every row that matches adds its traits, and the first with an activity sets that. */
@@ -112,6 +118,19 @@ static const struct activity_rule {
     {"*torch/nn/modules/module.py", "_call_impl", ACTIVITY_FORWARD, 0},
     {"*transformers/*", "from_pretrained", ACTIVITY_BUILDING, 0},
     {"*transformers/core_model_loading.py", "*", ACTIVITY_BUILDING, 0},
+    {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, 0},
+    {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, 0},
+    {NULL, "*ScratchAllocator*::AllocateBytes*", ACTIVITY_WORKSPACE, 0},
+    {"*tensorflow/python/ops/resource_variable_ops.py", "_init_from_args", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+    {"*tensorflow/python/eager/backprop.py", "gradient", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*keras/*/common/variables.py", "*initialize*", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+    {"*keras/*optimizers/*", "build", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*keras/*optimizers/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*keras/*optimizers/*", "*", ACTIVITY_OPTIMIZER, 0},
+    {"*keras/*layers/*", "call", ACTIVITY_FORWARD, 0},
+    {"*jax/_src/interpreters/ad.py", "backward_pass*", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*-packages/optax/*", "init*", ACTIVITY_OPTIMIZER, TRAIT_OPTIMIZER_STATE},
+    {"*-packages/flax/core/scope.py", "param", ACTIVITY_BUILDING, TRAIT_VARIABLE},
     {"*", "forward", ACTIVITY_FORWARD, 0},
     {"*", "__init__", ACTIVITY_BUILDING, 0},
 };
@@ -206,9 +225,14 @@ enum own_rank frame_own_rank(const struct location *location, const char *const 
     return rank;
 }
 
+static bool is_keras_layer(const struct location *location)
+{
+    return strcmp(location->function, "call") == 0 && matches("*keras/*layers/*", location->file);
+}
+
 uint8_t frame_model_rank(const struct location *location)
 {
-    if (!location->is_python || strcmp(location->function, "forward") != 0)
+    if (!location->is_python || (strcmp(location->function, "forward") != 0 && !is_keras_layer(location)))
         return 0;
     return matches_any(framework_sources, with_slashes(location->file).text) ? 1 : 2;
 }
@@ -230,13 +254,21 @@ void frame_read_activity(const struct location *location, struct stack_facts *fa
     }
 }
 
-uint8_t frame_library(const struct location *location)
+/* A row without a function is for a module that is stripped. */
+static bool is_in_library(const struct library *library, const struct location *location)
 {
     const char *name = path_base_name(location->module);
+    bool is_in_module = *name && matches(library->module, name);
 
+    if (!*library->function)
+        return is_in_module && !*location->function;
+    return is_in_module || ((!location->line || library->is_pool) && matches(library->function, location->function));
+}
+
+uint8_t frame_library(const struct location *location)
+{
     for (size_t i = 1; !location->is_python && i < COUNT_OF(libraries); i++) {
-        if (matches(libraries[i].module, name) ||
-            (!location->line && matches(libraries[i].function, location->function)))
+        if (is_in_library(&libraries[i], location))
             return (uint8_t)i;
     }
     return 0;
@@ -245,6 +277,11 @@ uint8_t frame_library(const struct location *location)
 const char *library_name(uint8_t library)
 {
     return libraries[library].name;
+}
+
+bool library_is_pool(uint8_t library)
+{
+    return libraries[library].is_pool;
 }
 
 const char *frame_autograd_node(const struct location *location, size_t *length)

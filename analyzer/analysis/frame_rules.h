@@ -27,6 +27,7 @@ void frame_read_activity(const struct location *location, struct stack_facts *fa
 /* 0 for none. */
 uint8_t frame_library(const struct location *location);
 const char *library_name(uint8_t library);
+bool library_is_pool(uint8_t library);
 
 /* Returns the name of the autograd node that the frame runs, which is not terminated, or NULL. */
 const char *frame_autograd_node(const struct location *location, size_t *length);

@@ -15,6 +15,7 @@ struct pool_setup {
     uint32_t kind;        /* 0 without a pool. */
     const char *settings; /* Or "". */
     int64_t limit;
+    const char *name;
 };
 
 /* The first of `count` OOMs with the same device, site and cause. A fatal one stands alone. */
@@ -22,6 +23,7 @@ struct oom {
     uint32_t device; /* Its id, which is 0 for the host. */
     struct oom_figures figures;
     struct verdict verdict;
+    int64_t closed_bytes; /* Held by pools that cannot be seen into. */
     enum outcome outcome;
     int64_t count;
     struct instant at;

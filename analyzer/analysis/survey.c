@@ -112,6 +112,31 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
         (has_pool && reserved->sums.pools.reserved < summary->counters.peak_reserved);
 }
 
+/* Where all the pools are closed, what is in use is unknown. */
+static void summarise_closed_pools(struct survey *survey, const struct model *model, const struct device *device, struct device_summary *summary)
+{
+    summary->closed_pools = closed_pools_in(summary->fullest, &survey->sites, model);
+    array_for_each (pool, &summary->closed_pools)
+        array_push(&survey->caveats.sentences, closed_pool_sentence(pool, &survey->sites));
+    if (summary->closed_pools.count && !device->pooled.peak_allocated)
+        summary->counters.peak_requested = summary->counters.peak_allocated = summary->final_allocated = UNKNOWN;
+}
+
+/* A closed pool's bytes pass for live if they are direct, and for idle if they are not. */
+static void doubt_cause(struct survey *survey, const struct model *model, struct oom *oom)
+{
+    closed_pool_list pools = closed_pools_in(oom->scene, &survey->sites, model);
+    bool rests_on_them = false;
+
+    array_for_each (pool, &pools) {
+        oom->closed_bytes += pool->bytes;
+        rests_on_them |= oom->verdict.cause == (pool->is_direct ? CAUSE_CAPACITY : CAUSE_IDLE_CACHE);
+    }
+    if (rests_on_them && oom->closed_bytes >= oom->verdict.excess)
+        oom->verdict.cause = CAUSE_UNKNOWN;
+    array_free(&pools);
+}
+
 static void summarise_device(struct survey *survey, struct model *model, struct device *device)
 {
     const struct vrt_device *definition = &survey->trace->tables.devices.items[device->id];
@@ -131,6 +156,7 @@ static void summarise_device(struct survey *survey, struct model *model, struct 
 
     summarise_pools(survey, device, &summary);
     set_scenes(survey, model, device, &summary);
+    summarise_closed_pools(survey, model, device, &summary);
     array_push(&survey->devices, summary);
 }
 
@@ -170,6 +196,8 @@ static void finish(struct survey *survey, struct model *model, int64_t ordinal)
     model_finish(model);
     caveats_finish(&survey->caveats, &survey->sites, model);
     oom_log_finish(&survey->log, &survey->habits, outcome_of_last_oom(survey));
+    array_for_each (oom, &survey->log.ooms)
+        doubt_cause(survey, model, oom);
     if (is_known(ordinal))
         keep_ooms_of(survey, ordinal);
     for (uint32_t id = 1; id < model->devices.count; id++) {
@@ -221,6 +249,7 @@ void survey_destroy(struct survey *survey)
         scene_destroy(device->end);
         scene_destroy(device->fullest);
         array_free(&device->pools);
+        array_free(&device->closed_pools);
     }
     array_free(&survey->devices);
     oom_log_free(&survey->log);

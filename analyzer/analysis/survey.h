@@ -3,6 +3,7 @@
 #define VRAMTRACE_ANALYSIS_SURVEY_H
 
 #include "analysis/caveats.h"
+#include "analysis/closed_pools.h"
 #include "analysis/ooms.h"
 
 struct survey_options {
@@ -31,6 +32,7 @@ struct device_summary {
     struct pool_setup setup;
     struct rhythm rhythm;
     ARRAY(struct pool_summary) pools;
+    closed_pool_list closed_pools; /* At the footprint's peak. */
     struct scene *allocated_peak, *reserved_peak, *end;
     struct scene *fullest; /* The footprint's peak. */
     bool peak_in_gap;      /* The scenes are then of the highest moments that were kept. */

@@ -137,6 +137,9 @@ static const char *register_wide(const void *domain, const wchar_t *wide)
 
 static const void *create_domain(const char *name)
 {
+    /* XLA takes a handle to mean a profiler, and then names every pass and operation. */
+    if (name && strcmp(name, "TSL") == 0)
+        return NULL;
     for (size_t i = 0; name && i < COUNT_OF(library_domains); i++) {
         if (strncmp(name, library_domains[i], strlen(library_domains[i])) == 0)
             return &ignored_domain;

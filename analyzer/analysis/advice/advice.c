@@ -5,13 +5,13 @@
 
 struct situation situation_of_oom(struct survey *survey, const struct oom *oom)
 {
-    return (struct situation){survey, oom->scene, oom, oom->setup, oom->rhythm};
+    return (struct situation){survey, oom->scene, oom, oom->setup, oom->rhythm, oom->device};
 }
 
 struct situation situation_of_peak(struct survey *survey, const struct device_summary *device,
                                    const struct scene *scene)
 {
-    return (struct situation){survey, scene, NULL, device->setup, device->rhythm};
+    return (struct situation){survey, scene, NULL, device->setup, device->rhythm, device->id};
 }
 
 bool situation_is_pytorch(const struct situation *situation)

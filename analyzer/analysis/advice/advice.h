@@ -43,6 +43,7 @@ struct situation {
     const struct oom *oom; /* NULL at a peak. */
     struct pool_setup setup;
     struct rhythm rhythm;
+    uint32_t device;
 };
 
 struct situation situation_of_oom(struct survey *survey, const struct oom *oom);

@@ -1,7 +1,7 @@
 /* Each cause in a sentence, with the fixes that follow from the cause alone. */
 #include <inttypes.h>
 
-#include "analysis/advice/advice.h"
+#include "analysis/advice/frameworks.h"
 
 static void on_host_memory(struct advice *advice, const struct situation *situation)
 {
@@ -34,7 +34,11 @@ static void on_impossible(struct advice *advice, const struct situation *situati
 static void on_limit(struct advice *advice, const struct situation *situation)
 {
     const struct oom_figures *figures = &situation->oom->figures;
-    int64_t wanted = figure_sum(figures->ledger.reserved, figures->needed);
+    const struct framework *framework = framework_of(figures->is_direct ? &(struct pool_setup){0} : &situation->setup);
+    int64_t least = figure_sum(figures->ledger.allocated, figures->needed);
+    /* A pool that is always as large as its limit has no idle segments to count. */
+    int64_t wanted = framework->is_always_limited ? least : figure_sum(figures->ledger.reserved, figures->needed);
+    int64_t beyond_card = figure_less(least, figure_sum(figures->ledger.reserved, figures->ledger.free));
 
     if (situation->oom->verdict.under_limit || is_known(figures->limit))
         advice->summary = string_format(
@@ -46,17 +50,18 @@ static void on_limit(struct advice *advice, const struct situation *situation)
             string_format("The card had %s free, and still %s was refused, so a "
                           "limit that this input does not show is in force.",
                           SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
-    advice_add_fix(advice, "raise_limit",
-                   string_format("%s", situation_is_pytorch(situation) && !figures->is_direct
-                                           ? "Raise torch.cuda.set_per_process_memory_fraction()"
-                                           : "Raise the memory limit (the pool's, MPS's or the "
-                                             "container's)"),
-                   string_format("This request needs a limit of %s.", SIZE_TEXT(wanted)));
+    if (is_known(beyond_card) && beyond_card > 0)
+        advice_add_finding(advice, "beyond_card", beyond_card, 0,
+                           string_format("No limit is high enough: with all that the card had free, %s would be missing.", SIZE_TEXT(beyond_card)));
+    else
+        advice_add_fix(advice, "raise_limit", string_format("%s", framework->raise_limit),
+                       string_format("This request needs a limit of %s.", SIZE_TEXT(wanted)));
 }
 
 static void on_idle_cache(struct advice *advice, const struct situation *situation)
 {
     const struct oom *oom = situation->oom;
+    const char *empty_cache = framework_of(&situation->setup)->empty_cache;
     struct site site = site_of(&situation->survey->sites, oom->at.stack);
 
     advice->summary = string_format(
@@ -64,10 +69,10 @@ static void on_idle_cache(struct advice *advice, const struct situation *situati
         "have returned.",
         site.library ? site.library : "This call", SIZE_TEXT(oom->verdict.room),
         SIZE_TEXT(oom->figures.ledger.releasable));
+    if (!empty_cache)
+        return;
     advice_add_fix(advice, "empty_cache",
-                   string_format("%s before %s",
-                                 situation_is_pytorch(situation) ? "Call torch.cuda.empty_cache()"
-                                                                 : "Trim the pool",
+                   string_format("%s before %s", empty_cache,
                                  location_place(&site.location).text),
                    string_format("That returns %s, and %s was missing.",
                                  SIZE_TEXT(oom->figures.ledger.releasable),
@@ -145,10 +150,22 @@ static void on_capacity(struct advice *advice, const struct situation *situation
                                          "message hints at."));
 }
 
+static void on_closed_pool(struct advice *advice, const struct oom *oom)
+{
+    advice->summary = string_format("%s was missing. A pool that vramtrace cannot see into held %s, which may or may not have been in use.",
+                                    SIZE_TEXT(oom->verdict.shortfall), SIZE_TEXT(oom->closed_bytes));
+    advice_add_fix(advice, "cap_pool", string_format("Cap that pool, or report its blocks through vramtrace.h"),
+                   string_format("The first shows whether it needs all that it takes, and the second shows who uses it."));
+}
+
 static void on_unknown(struct advice *advice, const struct situation *situation)
 {
     const struct ledger *ledger = &situation->oom->figures.ledger;
 
+    if (situation->oom->closed_bytes && is_known(situation->oom->verdict.shortfall)) {
+        on_closed_pool(advice, situation->oom);
+        return;
+    }
     advice->summary =
         string_format("The input does not say %s. The process had %s allocated and %s reserved.",
                       is_known(situation->oom->figures.needed) ? "how much of the card was free"

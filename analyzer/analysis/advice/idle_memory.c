@@ -1,7 +1,7 @@
 /* Why a pool's idle bytes were of no use, and how to get at them. */
 #include <stdio.h>
 
-#include "analysis/advice/advice.h"
+#include "analysis/advice/frameworks.h"
 #include "analysis/holders.h"
 
 static bool is_expandable(const struct scene *scene)
@@ -65,6 +65,7 @@ static bool has_block(const struct claim *claim, const void *context)
 
 static void on_split(struct advice *advice, const struct situation *situation, int64_t bytes)
 {
+    const struct framework *framework = framework_of(&situation->setup);
     struct sites *sites = &situation->survey->sites;
     holder_list holders =
         holders_where(situation->scene, sites, TERM_STRANDED, BY_SITE, has_block, NULL);
@@ -78,9 +79,11 @@ static void on_split(struct advice *advice, const struct situation *situation, i
                                      "strands %s of it.",
                                      SIZE_TEXT(bytes), SIZE_TEXT(top.live),
                                      SITE_TEXT(sites, top.stack), SIZE_TEXT(top.bytes)));
-    if (!situation->oom || situation->oom->verdict.excess == 0)
+    if (!situation->oom || situation->oom->verdict.excess == 0) {
         suggest_settings(advice, situation);
-    if (top.bytes >= bytes / 2 && top.bytes >= 8 * top.live)
+        advice_add_remedy(advice, &framework->against_fragmentation);
+    }
+    if (framework->empty_cache && top.bytes >= bytes / 2 && top.bytes >= 8 * top.live)
         advice_add_fix(
             advice, "move_survivor",
             string_format("Allocate earlier at %s, or free it sooner", SITE_TEXT(sites, top.stack)),
@@ -151,8 +154,13 @@ void advise_on_idle_memory(struct advice *advice, const struct situation *situat
     bool is_cause = situation->oom && situation->oom->verdict.cause == CAUSE_FRAGMENTATION;
     int64_t idle[IDLE_KINDS];
 
+    if (advise_on_kept_regions(advice, situation))
+        return;
     memcpy(idle, scene->idle, sizeof idle);
     idle[IDLE_SPLIT] = smaller(idle[IDLE_SPLIT], known_or(ledger->stranded, 0));
+    /* What a pool took in advance is idle by design, and is to blame only if it would have done. */
+    if (!is_cause && !framework_of(&situation->setup)->empty_cache)
+        idle[IDLE_SPLIT] = 0;
     for (int turn = 0; turn < IDLE_KINDS; turn++) {
         int kind = 0;
 

@@ -1,5 +1,5 @@
 /* Live memory that a program usually does not mean to hold, and ways to need less of the rest. */
-#include "analysis/advice/advice.h"
+#include "analysis/advice/frameworks.h"
 #include "analysis/holders.h"
 
 /* Under no_grad a forward pass keeps only a few results alive at a time. */
@@ -284,6 +284,7 @@ static void shrink_largest_site(struct advice *advice, const struct situation *s
 
 void advise_on_size(struct advice *advice, const struct situation *situation)
 {
+    const struct framework *framework = framework_of(&situation->setup);
     const int64_t *bytes = situation->scene->categories;
     int64_t per_batch = bytes[CATEGORY_ACTIVATIONS] + bytes[CATEGORY_TEMPORARIES];
     int64_t fixed = bytes[CATEGORY_WEIGHTS] + bytes[CATEGORY_GRADIENTS] + bytes[CATEGORY_OPTIMIZER];
@@ -299,7 +300,9 @@ void advise_on_size(struct advice *advice, const struct situation *situation)
                        string_format("The first recomputes most of the %s of activations, and the "
                                      "second about halves those in float32.",
                                      SIZE_TEXT(bytes[CATEGORY_ACTIVATIONS])));
-    if (fixed > scene_allocated(situation->scene) / 2)
+    for (size_t i = 0; !situation->oom->figures.is_direct && i < COUNT_OF(framework->for_size); i++)
+        advice_add_remedy(advice, &framework->for_size[i]);
+    if (fixed > scene_allocated(situation->scene) / 2 && (!framework->for_size->kind || fixed > situation->oom->figures.needed))
         advice_add_fix(
             advice, "smaller_model_state",
             string_format("%s", bytes[CATEGORY_OPTIMIZER]

@@ -1,0 +1,55 @@
+#include "analysis/closed_pools.h"
+
+#include "analysis/frame_rules.h"
+
+static void add_growth(closed_pool_list *pools, const char *name, bool is_direct, int64_t bytes,
+                       uint32_t stack)
+{
+    size_t index = 0;
+
+    while (index < pools->count && strcmp(pools->items[index].name, name) != 0)
+        index++;
+    if (index == pools->count)
+        array_push(pools, (struct closed_pool){.name = name, .is_direct = is_direct});
+
+    struct closed_pool *pool = &pools->items[index];
+    pool->bytes += bytes;
+    pool->growths++;
+    if (bytes > pool->largest) {
+        pool->largest = bytes;
+        pool->stack = stack;
+    }
+}
+
+closed_pool_list closed_pools_in(const struct scene *scene, struct sites *sites,
+                                 const struct model *model)
+{
+    const struct tables *tables = &model->trace->tables;
+    closed_pool_list pools = {0};
+
+    array_for_each (claim, &scene->claims) {
+        uint8_t library = sites_facts(sites, claim->stack)->library;
+
+        if (claim->term == TERM_DIRECT && library_is_pool(library))
+            add_growth(&pools, library_name(library), true, claim->block->size, claim->stack);
+    }
+    array_for_each (span, &scene->moment.spans) {
+        const struct pool *pool = model->pools.items[span->pool];
+
+        if (pool->kind == VRT_POOL_CUSTOM && !pool->has_had_blocks)
+            add_growth(&pools, tables_string(tables, tables->pools.items[pool->id].name), false,
+                       span->size, span->stack);
+    }
+    return pools;
+}
+
+char *closed_pool_sentence(const struct closed_pool *pool, struct sites *sites)
+{
+    struct site site = site_of(sites, pool->stack);
+
+    return string_format("vramtrace cannot see into %s, so any part of its %s may be idle. It got "
+                         "there in %s step%s, the largest of %s at %s.",
+                         pool->name, SIZE_TEXT(pool->bytes), COUNT_TEXT(pool->growths),
+                         plural(pool->growths), SIZE_TEXT(pool->largest),
+                         site.known ? location_text(&site.location).text : "an unknown site");
+}
