@@ -54,7 +54,8 @@ enum category category_of(struct habits *habits, const struct block *block, bool
     struct stack_facts facts = *sites_facts(habits->sites, block->stack);
 
     if (!block->pool)
-        return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE : CATEGORY_OTHER;
+        return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE
+                                                                : CATEGORY_OTHER;
     if (facts.traits & TRAIT_VARIABLE)
         return facts.traits & TRAIT_OPTIMIZER_STATE ? CATEGORY_OPTIMIZER : CATEGORY_WEIGHTS;
     switch (facts.activity) {

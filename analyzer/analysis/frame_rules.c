@@ -53,7 +53,11 @@ static const char *const system_paths[] = {
 };
 
 static const char *const framework_sources[] = {
-    "*-packages/torch/*", "*-packages/tensorflow/*", "*-packages/keras/*", "*-packages/jax/*", "*-packages/cupy/*", "*/__autograph_generated_file*", "<frozen *", "<eval_with_key>*", "<built-in*", NULL,
+    "*-packages/torch/*", "*-packages/tensorflow/*",
+    "*-packages/keras/*", "*-packages/jax/*",
+    "*-packages/cupy/*",  "*/__autograph_generated_file*",
+    "<frozen *",          "<eval_with_key>*",
+    "<built-in*",         NULL,
 };
 
 static const char *const package_sources[] = {"*/site-packages/*", "*/dist-packages/*", NULL};
@@ -121,7 +125,8 @@ static const struct activity_rule {
     {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, 0},
     {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, 0},
     {NULL, "*ScratchAllocator*::AllocateBytes*", ACTIVITY_WORKSPACE, 0},
-    {"*tensorflow/python/ops/resource_variable_ops.py", "_init_from_args", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+    {"*tensorflow/python/ops/resource_variable_ops.py", "_init_from_args", ACTIVITY_BUILDING,
+     TRAIT_VARIABLE},
     {"*tensorflow/python/eager/backprop.py", "gradient", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
     {"*keras/*/common/variables.py", "*initialize*", ACTIVITY_BUILDING, TRAIT_VARIABLE},
     {"*keras/*optimizers/*", "build", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
@@ -232,7 +237,8 @@ static bool is_keras_layer(const struct location *location)
 
 uint8_t frame_model_rank(const struct location *location)
 {
-    if (!location->is_python || (strcmp(location->function, "forward") != 0 && !is_keras_layer(location)))
+    if (!location->is_python ||
+        (strcmp(location->function, "forward") != 0 && !is_keras_layer(location)))
         return 0;
     return matches_any(framework_sources, with_slashes(location->file).text) ? 1 : 2;
 }
@@ -262,7 +268,8 @@ static bool is_in_library(const struct library *library, const struct location *
 
     if (!*library->function)
         return is_in_module && !*location->function;
-    return is_in_module || ((!location->line || library->is_pool) && matches(library->function, location->function));
+    return is_in_module || ((!location->line || library->is_pool) &&
+                            matches(library->function, location->function));
 }
 
 uint8_t frame_library(const struct location *location)

@@ -20,9 +20,11 @@ struct pool_setup pool_setup_of(const struct model *model, const struct device *
     if (!chosen)
         return (struct pool_setup){0, "", UNKNOWN, ""};
 
-    const char *settings = chosen->settings || chosen->kind >= VRT_POOL_BFC ? tables_string(tables, chosen->settings)
-                                            : tables_property(tables, "allocator_settings");
-    return (struct pool_setup){chosen->kind, settings ? settings : "", chosen->limit, tables_string(tables, tables->pools.items[chosen->id].name)};
+    const char *settings = chosen->settings || chosen->kind >= VRT_POOL_BFC
+                               ? tables_string(tables, chosen->settings)
+                               : tables_property(tables, "allocator_settings");
+    return (struct pool_setup){chosen->kind, settings ? settings : "", chosen->limit,
+                               tables_string(tables, tables->pools.items[chosen->id].name)};
 }
 
 static void release(struct oom *oom)

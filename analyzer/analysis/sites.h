@@ -23,7 +23,7 @@ enum trait {
     TRAIT_COLLECTOR = 8, /* Python's cycle collector. */
     TRAIT_CHECKPOINTED = 16,
     TRAIT_AUTOCAST = 32,
-    TRAIT_NO_GRAD = 64, /* Only the decorator leaves a frame, as on generate(). */
+    TRAIT_NO_GRAD = 64,   /* Only the decorator leaves a frame, as on generate(). */
     TRAIT_VARIABLE = 128, /* A layer may create its weights in its first forward pass. */
 };
 

@@ -113,13 +113,15 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
 }
 
 /* Where all the pools are closed, what is in use is unknown. */
-static void summarise_closed_pools(struct survey *survey, const struct model *model, const struct device *device, struct device_summary *summary)
+static void summarise_closed_pools(struct survey *survey, const struct model *model,
+                                   const struct device *device, struct device_summary *summary)
 {
     summary->closed_pools = closed_pools_in(summary->fullest, &survey->sites, model);
     array_for_each (pool, &summary->closed_pools)
         array_push(&survey->caveats.sentences, closed_pool_sentence(pool, &survey->sites));
     if (summary->closed_pools.count && !device->pooled.peak_allocated)
-        summary->counters.peak_requested = summary->counters.peak_allocated = summary->final_allocated = UNKNOWN;
+        summary->counters.peak_requested = summary->counters.peak_allocated =
+            summary->final_allocated = UNKNOWN;
 }
 
 /* A closed pool's bytes pass for live if they are direct, and for idle if they are not. */
@@ -130,7 +132,8 @@ static void doubt_cause(struct survey *survey, const struct model *model, struct
 
     array_for_each (pool, &pools) {
         oom->closed_bytes += pool->bytes;
-        rests_on_them |= oom->verdict.cause == (pool->is_direct ? CAUSE_CAPACITY : CAUSE_IDLE_CACHE);
+        rests_on_them |=
+            oom->verdict.cause == (pool->is_direct ? CAUSE_CAPACITY : CAUSE_IDLE_CACHE);
     }
     if (rests_on_them && oom->closed_bytes >= oom->verdict.excess)
         oom->verdict.cause = CAUSE_UNKNOWN;

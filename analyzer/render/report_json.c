@@ -23,6 +23,21 @@ static void json_pools(struct json *json, const struct device_summary *device)
     json_end_array(json);
 }
 
+static void json_closed_pools(struct json *json, const struct device_summary *device,
+                              struct sites *sites)
+{
+    json_begin_array(json, "closed_pools");
+    array_for_each (pool, &device->closed_pools) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", pool->name);
+        json_figure(json, "bytes", pool->bytes);
+        json_integer(json, "growths", pool->growths);
+        json_site(json, "site", sites, pool->stack);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void json_scene(struct json *json, const char *key, struct survey *survey,
                        const struct scene *scene, enum grouping grouping)
 {
@@ -70,6 +85,7 @@ static void json_device(struct json *json, struct survey *survey,
     json_holders(json, "sites", device->allocated_peak, sites, TERM_ALLOCATED, BY_SITE);
     json_holders(json, "stranded_by", device->reserved_peak, sites, TERM_STRANDED, BY_SITE);
     json_pools(json, device);
+    json_closed_pools(json, device, sites);
     json_advice_fields(json, &advice, sites);
     json_scene(json, "allocated_peak", survey, device->allocated_peak, grouping);
     json_scene(json, "reserved_peak", survey, device->reserved_peak, grouping);

@@ -34,11 +34,15 @@ static void on_impossible(struct advice *advice, const struct situation *situati
 static void on_limit(struct advice *advice, const struct situation *situation)
 {
     const struct oom_figures *figures = &situation->oom->figures;
-    const struct framework *framework = framework_of(figures->is_direct ? &(struct pool_setup){0} : &situation->setup);
+    const struct framework *framework =
+        framework_of(figures->is_direct ? &(struct pool_setup){0} : &situation->setup);
     int64_t least = figure_sum(figures->ledger.allocated, figures->needed);
     /* A pool that is always as large as its limit has no idle segments to count. */
-    int64_t wanted = framework->is_always_limited ? least : figure_sum(figures->ledger.reserved, figures->needed);
-    int64_t beyond_card = figure_less(least, figure_sum(figures->ledger.reserved, figures->ledger.free));
+    int64_t wanted = framework->is_always_limited
+                         ? least
+                         : figure_sum(figures->ledger.reserved, figures->needed);
+    int64_t beyond_card =
+        figure_less(least, figure_sum(figures->ledger.reserved, figures->ledger.free));
 
     if (situation->oom->verdict.under_limit || is_known(figures->limit))
         advice->summary = string_format(
@@ -51,8 +55,11 @@ static void on_limit(struct advice *advice, const struct situation *situation)
                           "limit that this input does not show is in force.",
                           SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
     if (is_known(beyond_card) && beyond_card > 0)
-        advice_add_finding(advice, "beyond_card", beyond_card, 0,
-                           string_format("No limit is high enough: with all that the card had free, %s would be missing.", SIZE_TEXT(beyond_card)));
+        advice_add_finding(
+            advice, "beyond_card", beyond_card, 0,
+            string_format(
+                "No limit is high enough: with all that the card had free, %s would be missing.",
+                SIZE_TEXT(beyond_card)));
     else
         advice_add_fix(advice, "raise_limit", string_format("%s", framework->raise_limit),
                        string_format("This request needs a limit of %s.", SIZE_TEXT(wanted)));
@@ -72,8 +79,7 @@ static void on_idle_cache(struct advice *advice, const struct situation *situati
     if (!empty_cache)
         return;
     advice_add_fix(advice, "empty_cache",
-                   string_format("%s before %s", empty_cache,
-                                 location_place(&site.location).text),
+                   string_format("%s before %s", empty_cache, location_place(&site.location).text),
                    string_format("That returns %s, and %s was missing.",
                                  SIZE_TEXT(oom->figures.ledger.releasable),
                                  SIZE_TEXT(oom->verdict.shortfall)));
@@ -152,10 +158,14 @@ static void on_capacity(struct advice *advice, const struct situation *situation
 
 static void on_closed_pool(struct advice *advice, const struct oom *oom)
 {
-    advice->summary = string_format("%s was missing. A pool that vramtrace cannot see into held %s, which may or may not have been in use.",
-                                    SIZE_TEXT(oom->verdict.shortfall), SIZE_TEXT(oom->closed_bytes));
-    advice_add_fix(advice, "cap_pool", string_format("Cap that pool, or report its blocks through vramtrace.h"),
-                   string_format("The first shows whether it needs all that it takes, and the second shows who uses it."));
+    advice->summary =
+        string_format("%s was missing. A pool that vramtrace cannot see into held %s, which may or "
+                      "may not have been in use.",
+                      SIZE_TEXT(oom->verdict.shortfall), SIZE_TEXT(oom->closed_bytes));
+    advice_add_fix(advice, "cap_pool",
+                   string_format("Cap that pool, or report its blocks through vramtrace.h"),
+                   string_format("The first shows whether it needs all that it takes, and the "
+                                 "second shows who uses it."));
 }
 
 static void on_unknown(struct advice *advice, const struct situation *situation)

@@ -7,6 +7,10 @@ static const struct framework frameworks[] = {
         VRT_POOL_PYTORCH,
         .raise_limit = "Raise torch.cuda.set_per_process_memory_fraction()",
         .empty_cache = "Call torch.cuda.empty_cache()",
+        .drop_leak = "Look for a list or a running sum that keeps this tensor, or its graph. Keep "
+                     ".item() or .detach().cpu() instead.",
+        .drop_sawtooth = "A reference cycle or a list that is emptied now and then holds them. "
+                         "Break the cycle, or keep .detach().cpu() copies.",
     },
     {
         VRT_POOL_BFC,
@@ -58,6 +62,9 @@ static const struct framework frameworks[] = {
         0,
         .raise_limit = "Raise the memory limit (the pool's, MPS's or the container's)",
         .empty_cache = "Trim the pool",
+        .drop_leak = "Free the block, or destroy its handle, when the step is over; or create it "
+                     "once, before the loop.",
+        .drop_sawtooth = "Free each block when its step is over.",
     },
 };
 

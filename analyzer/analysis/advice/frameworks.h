@@ -17,7 +17,7 @@ struct framework {
     const char *empty_cache;
     const char *grow_on_demand;
     const char *cap_pool;
-    const char *drop_leak;
+    const char *drop_leak, *drop_sawtooth;
     struct remedy against_fragmentation;
     struct remedy for_size[2];
 };

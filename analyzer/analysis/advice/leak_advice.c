@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/advice/frameworks.h"
+
 const char *leak_kind_key(enum leak_kind kind)
 {
     static const char *const keys[] = {
@@ -62,14 +64,9 @@ const char *leak_remedy(const struct leak *leak)
     if (leak->kind == LEAK_SAWTOOTH && leak->is_collected)
         return "A reference cycle holds them until a collection. Break the cycle, or del the "
                "attribute that holds the tensor.";
-    if (leak->kind == LEAK_SAWTOOTH)
-        return leak->is_pytorch ? "A reference cycle or a list that is emptied now and then holds "
-                                  "them. Break the cycle, or keep .detach().cpu() copies."
-                                : "Free each block when its step is over.";
-    return leak->is_pytorch ? "Look for a list or a running sum that keeps this tensor, or its "
-                              "graph. Keep .item() or .detach().cpu() instead."
-                            : "Free the block, or destroy its handle, when the step is over; or "
-                              "create it once, before the loop.";
+    if (leak->kind == LEAK_SAWTOOTH && leak->framework->drop_sawtooth)
+        return leak->framework->drop_sawtooth;
+    return leak->framework->drop_leak;
 }
 
 void advise_on_leaks(struct advice *advice, const struct situation *situation,

@@ -302,7 +302,8 @@ void advise_on_size(struct advice *advice, const struct situation *situation)
                                      SIZE_TEXT(bytes[CATEGORY_ACTIVATIONS])));
     for (size_t i = 0; !situation->oom->figures.is_direct && i < COUNT_OF(framework->for_size); i++)
         advice_add_remedy(advice, &framework->for_size[i]);
-    if (fixed > scene_allocated(situation->scene) / 2 && (!framework->for_size->kind || fixed > situation->oom->figures.needed))
+    if (fixed > scene_allocated(situation->scene) / 2 &&
+        (!framework->for_size->kind || fixed > situation->oom->figures.needed))
         advice_add_fix(
             advice, "smaller_model_state",
             string_format("%s", bytes[CATEGORY_OPTIMIZER]

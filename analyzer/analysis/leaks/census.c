@@ -1,5 +1,6 @@
 #include "analysis/leaks/census.h"
 
+#include "analysis/advice/frameworks.h"
 #include "analysis/ooms.h"
 #include "analysis/steps/call_paths.h"
 
@@ -28,10 +29,13 @@ static uint32_t add_keeper(struct census_taker *taker, const struct block *block
     const uint64_t key = hash_bytes(parts, sizeof parts);
 
     if (!map_get(&taker->keeper_of_key, key)) {
+        struct pool_setup setup =
+            pool ? pool_setup_of(taker->model, pool->device, pool) : (struct pool_setup){0};
+
         array_push(&taker->census.keepers,
                    (struct keeper){.site_key = site,
                                    .stack = block->stack,
-                                   .is_pytorch = pool && pool->kind == VRT_POOL_PYTORCH,
+                                   .framework = framework_of(&setup),
                                    .is_managed = block->memory == VRT_MEMORY_MANAGED});
         map_put(&taker->keeper_of_key, key, taker->census.keepers.count);
     }

@@ -13,7 +13,8 @@ struct keeper {
     uint64_t site_key;
     uint32_t stack;
     int64_t *series[SERIES_KINDS]; /* A value for each sample; NULL if it never held anything. */
-    bool is_pytorch, is_managed;
+    const struct framework *framework;
+    bool is_managed;
     bool is_collected; /* Python's cycle collector freed some of it. */
 
     /* Bytes requested between two samples, which follow the batch's shape. */

@@ -151,7 +151,7 @@ static void find_leaks(struct leaks *leaks, const struct census *census, bool is
     array_for_each (keeper, &census->keepers) {
         struct leak leak = {.site_key = keeper->site_key,
                             .stack = keeper->stack,
-                            .is_pytorch = keeper->is_pytorch,
+                            .framework = keeper->framework,
                             .is_managed = keeper->is_managed,
                             .is_collected = keeper->is_collected,
                             .is_afterwards = is_afterwards};

@@ -25,7 +25,8 @@ struct leak {
     int64_t interval;   /* Steps from one rise to the next. */
     int64_t mass_frees; /* Of a sawtooth. */
 
-    bool is_pytorch, is_managed;
+    const struct framework *framework;
+    bool is_managed;
     bool is_collected;  /* Freed by Python's cycle collector. */
     bool is_afterwards; /* In a loop that follows the main one, whose steps these are. */
 };
