@@ -230,6 +230,11 @@ enum own_rank frame_own_rank(const struct location *location, const char *const 
     return rank;
 }
 
+bool frame_reports_pool(const struct location *location)
+{
+    return text_starts_with(location->function, "vramtrace_pool_");
+}
+
 static bool is_keras_layer(const struct location *location)
 {
     return strcmp(location->function, "call") == 0 && matches("*keras/*layers/*", location->file);

@@ -24,6 +24,9 @@ uint8_t frame_model_rank(const struct location *location);
 /* Sets the activity if the frame tells one, and adds to the traits. */
 void frame_read_activity(const struct location *location, struct stack_facts *facts);
 
+/* Whether the frame is a custom pool's call to vramtrace.h. Its caller is the pool, and no site. */
+bool frame_reports_pool(const struct location *location);
+
 /* 0 for none. */
 uint8_t frame_library(const struct location *location);
 const char *library_name(uint8_t library);

@@ -18,6 +18,12 @@ struct pool_setup {
     const char *name;
 };
 
+/* Such a pool takes all that it may as it starts, so no block is to blame for its idle bytes. */
+static inline bool pool_preallocates(const struct pool_setup *setup)
+{
+    return strstr(setup->settings, "allow_growth:false");
+}
+
 /* The first of `count` OOMs with the same device, site and cause. A fatal one stands alone. */
 struct oom {
     uint32_t device; /* Its id, which is 0 for the host. */

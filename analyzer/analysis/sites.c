@@ -61,8 +61,11 @@ static struct stack_facts study_frame(const struct sites *sites, uint32_t stack)
             .model_rank = frame_model_rank(&location),
             .library = frame_library(&location),
         };
+        if (facts.reports_for_caller && call.own_rank == RANK_OWN)
+            call.own_rank = RANK_NAMELESS;
         frame_read_activity(&location, &call);
         facts = combine(facts, &call);
+        facts.reports_for_caller = frame_reports_pool(&location);
     }
     return facts;
 }
@@ -79,7 +82,11 @@ void sites_study_up_to(struct sites *sites, uint32_t stack)
         if (!frame->own.stack)
             *frame = study_frame(sites, id);
 
-        struct stack_facts facts = combine(*frame, &sites->stacks.items[entry->parent]);
+        uint32_t outer = sites->tables->stacks.items[entry->parent].parent;
+        bool skips_pool =
+            frame->reports_for_caller && sites->stacks.items[outer].own_rank >= RANK_OWN;
+        struct stack_facts facts =
+            combine(*frame, &sites->stacks.items[skips_pool ? outer : entry->parent]);
         facts.model_call = sites->stacks.items[entry->parent].model_call;
         if (!facts.model_call && frame->activity == ACTIVITY_FORWARD)
             facts.model_call = entry->parent;

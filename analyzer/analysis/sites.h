@@ -36,6 +36,7 @@ struct stack_facts {
     uint32_t model_call;          /* The stack that called the outermost forward pass, or 0. */
     uint8_t own_rank, model_rank; /* How good each candidate is. */
     uint8_t activity, traits, library;
+    bool reports_for_caller; /* A frame of vramtrace.h, called by a custom pool's function. */
 };
 
 /* Facts are worked out once for each stack, from its frame's and its parent's. */

@@ -99,8 +99,11 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
         allocated = reserved = fullest = end;
     /* A peak can last long. Its busiest moment says more than the state that an input starts with.
      */
-    if (!reserved->at.stack && allocated->sums.pools.reserved == reserved->sums.pools.reserved)
+    if ((!reserved->at.stack || pool_preallocates(&summary->setup)) &&
+        allocated->sums.pools.reserved == reserved->sums.pools.reserved)
         reserved = allocated;
+    if (!allocated->at.event_number)
+        allocated = reserved;
     if (device_footprint(&allocated->sums) == device_footprint(&fullest->sums))
         fullest = allocated;
     summary->allocated_peak = scene_create(allocated, &survey->habits, NULL);
@@ -112,6 +115,15 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
         (has_pool && reserved->sums.pools.reserved < summary->counters.peak_reserved);
 }
 
+static void forget_use(struct scene *scene)
+{
+    struct ledger *ledger = &scene->moment.ledger;
+
+    if (scene->has_pool)
+        ledger->allocated = ledger->requested = ledger->rounding = ledger->idle = ledger->stranded =
+            ledger->releasable = UNKNOWN;
+}
+
 /* Where all the pools are closed, what is in use is unknown. */
 static void summarise_closed_pools(struct survey *survey, const struct model *model,
                                    const struct device *device, struct device_summary *summary)
@@ -119,9 +131,19 @@ static void summarise_closed_pools(struct survey *survey, const struct model *mo
     summary->closed_pools = closed_pools_in(summary->fullest, &survey->sites, model);
     array_for_each (pool, &summary->closed_pools)
         array_push(&survey->caveats.sentences, closed_pool_sentence(pool, &survey->sites));
-    if (summary->closed_pools.count && !device->pooled.peak_allocated)
-        summary->counters.peak_requested = summary->counters.peak_allocated =
-            summary->final_allocated = UNKNOWN;
+    if (!summary->closed_pools.count || device->pooled.peak_allocated)
+        return;
+    summary->counters.peak_requested = summary->counters.peak_allocated = UNKNOWN;
+    summary->final_allocated = UNKNOWN;
+    forget_use(summary->allocated_peak);
+    forget_use(summary->reserved_peak);
+    forget_use(summary->end);
+    array_for_each (oom, &survey->log.ooms) {
+        if (oom->device == device->id) {
+            forget_use(oom->scene);
+            oom->figures.ledger = oom->scene->moment.ledger;
+        }
+    }
 }
 
 /* A closed pool's bytes pass for live if they are direct, and for idle if they are not. */

@@ -56,6 +56,10 @@ static void add_pool_rows(struct ledger_rows *rows, const struct ledger *ledger,
 {
     char detail[128] = "idle, in segments that live blocks hold";
 
+    if (scene && !is_known(ledger->allocated) && is_known(ledger->reserved)) {
+        add_row(rows, ledger->reserved, "reserved", "by a pool whose use is not known");
+        return;
+    }
     add_row(rows, ledger->allocated, "allocated", largest_parts(scene, sites, TERM_ALLOCATED).text);
     add_row_if_any(rows, ledger->pending_free, "pending", "freed, but waiting on another stream");
     if (!is_known(ledger->stranded)) {

@@ -15,6 +15,7 @@ typedef enum {
     CUFFT_EXEC_FAILED = 6,
 } cufftResult;
 
+cufftResult cufftGetVersion(int *);
 cufftResult cufftCreate(cufftHandle *);
 cufftResult cufftDestroy(cufftHandle);
 cufftResult cufftSetAutoAllocation(cufftHandle, int);

@@ -18,6 +18,13 @@ static struct plan {
     REQUIRE((handle) > 0 && (handle) < MOST_PLANS && plans[handle].is_taken, CUFFT_INVALID_PLAN); \
     struct plan *const plan = &plans[handle]
 
+cufftResult cufftGetVersion(int *version)
+{
+    REQUIRE(version, CUFFT_INVALID_VALUE);
+    *version = CUDA_MAJOR == 12 ? 11400 : 12200;
+    return CUFFT_SUCCESS;
+}
+
 cufftResult cufftCreate(cufftHandle *handle)
 {
     REQUIRE(handle, CUFFT_INVALID_VALUE);

@@ -99,7 +99,7 @@ static int64_t most_ever_allocated(const struct situation *situation)
 bool advise_on_kept_regions(struct advice *advice, const struct situation *situation)
 {
     const struct framework *framework = framework_of(&situation->setup);
-    bool preallocates = strstr(situation->setup.settings, "allow_growth:false");
+    bool preallocates = pool_preallocates(&situation->setup);
     int64_t reserved = situation->scene->moment.ledger.reserved;
     int64_t used = most_ever_allocated(situation);
 
