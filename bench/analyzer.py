@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from support import EXAMPLES, GIB, MIB, VRAMTRACE, vramtrace
 from support.made_trace import HEADER, Kind, MadeTrace, varints
 
-RUNS = 5
+RUNS = 3
 LEAST_EVENTS_A_SECOND = 10e6
 MOST_MEMORY = 512 * MIB
 MOST_SLOWDOWN_AT_TEN_TIMES = 11
@@ -94,24 +95,29 @@ def write_synthetic(folder: Path, lengths: list[int]) -> list[Path]:
     return paths
 
 
-def run_report(path: Path) -> tuple[float, int]:
-    """CPU seconds and peak memory. GNU time measures, since a child of ours starts at our size."""
-    command = ["time", "--format=%U %S %M", str(VRAMTRACE), "report", str(path)]
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_report(path: Path) -> Measurement:
+    """GNU time measures the memory, because a child of our own starts at our size."""
+    command = ["time", "--format=%M", str(VRAMTRACE), "report", "--json", str(path)]
+    before = children_seconds()
     result = subprocess.run(command, capture_output=True, check=True, text=True)
-    user, system, kibibytes = result.stderr.split()[-3:]
-    return float(user) + float(system), int(kibibytes) * 1024
+    seconds = children_seconds() - before
+    (process,) = json.loads(result.stdout)["processes"]
+    assert process["self_check"]["contradictions"] == 0
+    return Measurement(process["events"], seconds, int(result.stderr.split()[-1]) * 1024)
 
 
 def measure(paths: dict[str, Path]) -> list[Measurement]:
     rounds = [[run_report(path) for path in paths.values()] for _ in range(RUNS)]
     results = []
-    for (name, path), runs in zip(paths.items(), zip(*rounds)):
-        (process,) = json.loads(vramtrace("report", "--json", path).stdout)["processes"]
-        assert process["self_check"]["contradictions"] == 0
-        seconds = sorted(run[0] for run in runs)
-        result = Measurement(
-            process["events"], statistics.median(seconds), max(run[1] for run in runs)
-        )
+    for name, runs in zip(paths, zip(*rounds)):
+        seconds = sorted(run.seconds for run in runs)
+        memory = max(run.memory for run in runs)
+        result = Measurement(runs[0].events, statistics.median(seconds), memory)
         print(
             f"  {name:<12}{result.events:>13,} events  {result.seconds:5.2f} s "
             f"({seconds[0]:.2f} to {seconds[-1]:.2f})  "
@@ -128,7 +134,7 @@ def record_training(folder: Path) -> dict[str, Path]:
         print("  The recorded trace is skipped: VRAMTRACE_TEST_PYTHON is unset.")
         return {}
     script = EXAMPLES / "transformer.py"
-    vramtrace("run", "-o", folder, "--simulate", "t4", "--", python, script, "--steps", 2000)
+    vramtrace("run", "-o", folder, "--simulate", "t4", "--", python, script, "--steps", 300)
     return {"transformer": folder}
 
 

@@ -70,14 +70,29 @@ bool habits_ended_in_backward(struct habits *habits, const struct block *block)
 
 static void note_free(struct habits *habits, const struct model *model, const struct block *block)
 {
-    array_extend(&habits->freed_in_backward, block->stack + 1);
-    if (!block->pool || habits->freed_in_backward.items[block->stack])
+    if (!block->pool)
         return;
     /* A snapshot has no threads, and often no stacks for frees, so only the timing tells. */
-    habits->freed_in_backward.items[block->stack] =
-        block->free_thread ? habits_ended_in_backward(habits, block)
+    bool in_backward = block->free_thread
+                           ? habits_ended_in_backward(habits, block)
                            : habits_rhythm(habits, model->pools.items[block->pool]->device).stage ==
                                  STAGE_BACKWARD;
+    if (in_backward) {
+        array_extend(&habits->freed_in_backward, block->stack + 1);
+        habits->freed_in_backward.items[block->stack] = true;
+    }
+}
+
+void habits_prefetch(const struct habits *habits, const struct model *model,
+                     const struct event_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct vrt_record *event = &batch->events[i];
+
+        if (vrt_is_block_kind(event->kind) && event->block_free.stack < habits->stages.count)
+            __builtin_prefetch(&habits->stages.items[event->block_free.stack]);
+    }
+    model_prefetch(model, batch);
 }
 
 void habits_apply(struct habits *habits, struct model *model, const struct vrt_record *event,

@@ -25,6 +25,10 @@ struct habits {
 struct habits habits_create(struct sites *sites, const struct trace *trace);
 void habits_free(struct habits *habits);
 
+/* As model_prefetch, which it includes. */
+void habits_prefetch(const struct habits *habits, const struct model *model,
+                     const struct event_batch *batch);
+
 /* Applies the event to the model, and advances its device's phase whenever the stage changes. */
 void habits_apply(struct habits *habits, struct model *model, const struct vrt_record *event,
                   bool restated);

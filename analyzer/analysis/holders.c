@@ -4,10 +4,9 @@ static void merge(holder_list *holders, struct map *indexes, uint64_t key, struc
 {
     uint64_t position = map_get(indexes, key);
 
-    if (!position) {
-        array_extend(holders, holders->count + 1);
-        map_put(indexes, key, position = holders->count);
-    }
+    if (!position)
+        map_put(indexes, key, position = holders->count + 1);
+    array_extend(holders, position);
 
     struct holder *holder = &holders->items[position - 1];
     if (part.bytes > holder->largest_part || !holder->largest_part) {

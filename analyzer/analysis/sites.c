@@ -224,10 +224,15 @@ struct site_text location_text(const struct location *location)
     return result;
 }
 
+const char *site_detail(const struct site *site)
+{
+    return site->library || !*site->node ? site->library : site->node;
+}
+
 struct site_text site_text(const struct site *site)
 {
     struct site_text result = {"an unknown site"};
-    const char *detail = *site->node ? site->node : site->library;
+    const char *detail = site_detail(site);
 
     if (site->known)
         result = location_text(&site->location);

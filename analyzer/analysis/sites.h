@@ -87,6 +87,9 @@ uint64_t site_line_key(struct sites *sites, uint32_t stack);
 uint64_t site_key(struct sites *sites, uint32_t stack);
 uint64_t site_model_key(struct sites *sites, uint32_t stack);
 
+/* Its library, or else its autograd node, or NULL. */
+const char *site_detail(const struct site *site);
+
 /* Leaves out a C++ name's parameters, which are long and say little next to a line number. */
 int function_name_length(const char *function);
 

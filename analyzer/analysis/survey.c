@@ -254,8 +254,7 @@ struct survey *survey_trace(struct trace *trace, const struct survey_options *op
     survey->rank = tables_number(&trace->tables, "rank");
     trace_rewind(trace);
     while (trace_read(trace, &batch)) {
-        if (batch.count)
-            model_prefetch(model, &batch);
+        habits_prefetch(&survey->habits, model, &batch);
         for (size_t i = 0; i < batch.count; i++)
             observe(survey, model, &batch.events[i], batch.restated);
     }

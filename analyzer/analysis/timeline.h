@@ -34,7 +34,7 @@ struct timeline timeline_of(const struct survey *survey, const struct device_sum
 void timeline_free(struct timeline *timeline);
 
 /* The state after the last event of the window. */
-struct scene *scene_at_end_of(struct survey *survey, const struct device_summary *device,
-                              struct window window);
+NEVER_NULL struct scene *scene_at_end_of(struct survey *survey, const struct device_summary *device,
+                                         struct window window);
 
 #endif

@@ -139,7 +139,9 @@ static void show_map(struct survey *survey, const struct device_summary *device,
     struct window window = WHOLE_TRACE;
     struct scene *timed = NULL;
 
-    if (!scene) {
+    if (scene) {
+        window.last_time = scene->moment.at.time;
+    } else {
         parse_time(request->map, &window.last_time);
         scene = timed = scene_at_end_of(survey, device, window);
     }
@@ -148,7 +150,7 @@ static void show_map(struct survey *survey, const struct device_summary *device,
     } else {
         terminal_blank_line(terminal);
         terminal_line(terminal, STYLE_BOLD, "The state%s",
-                      time_phrase(survey, timed ? window.last_time : scene->moment.at.time).text);
+                      time_phrase(survey, window.last_time).text);
         print_ledger(terminal, &scene->moment.ledger, scene, &survey->sites);
         print_map(terminal, scene, &survey->sites);
     }

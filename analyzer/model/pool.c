@@ -37,6 +37,13 @@ static int64_t overlap(const struct span *span, const struct block *block)
     return smaller(offset + block->size, span->size) - larger(offset, 0);
 }
 
+/* The usual case. The block does not start before the span. */
+static bool lies_within(const struct span *span, const struct block *block)
+{
+    return block->size + span->active <= span->size &&
+           block->address - span->address <= (uint64_t)(span->size - block->size);
+}
+
 /* Whether adjoining spans, from this one on, have room for all of the block. */
 static bool have_room(const struct pool *pool, size_t index, const struct block *block)
 {
@@ -90,9 +97,15 @@ static void add_unplaced(struct pool *pool, int64_t bytes)
 bool pool_place_block(struct pool *pool, struct block *block)
 {
     size_t count = spans_up_to(pool, block->address);
+    struct span *span = count ? pool->spans.items[count - 1] : NULL;
 
-    if (count && block->size > 0 && have_room(pool, count - 1, block)) {
-        block->span = pool->spans.items[count - 1];
+    if (span && block->size > 0 && lies_within(span, block)) {
+        block->span = span;
+        occupy(pool, span, block->size);
+        return true;
+    }
+    if (span && block->size > 0 && have_room(pool, count - 1, block)) {
+        block->span = span;
         occupy_from(pool, count - 1, block, 1);
         return true;
     }

@@ -30,7 +30,7 @@ void model_prefetch(const struct model *model, const struct event_batch *batch)
     const struct vrt_record *end = batch->events + batch->count;
     size_t allocations = 0;
 
-    if (!crowded_pool(model, batch->events) && !crowded_pool(model, end - 1))
+    if (!batch->count || (!crowded_pool(model, batch->events) && !crowded_pool(model, end - 1)))
         return;
     for (const struct vrt_record *event = batch->events; event < end; event++) {
         const struct pool *pool = crowded_pool(model, event);

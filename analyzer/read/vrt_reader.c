@@ -11,7 +11,7 @@
 #include "util/figure.h"
 #include "util/progress.h"
 
-#define BATCH_EVENTS 256 /* Few enough to stay in the first-level cache. */
+#define BATCH_EVENTS 64 /* Few enough to stay in the first-level cache. */
 
 enum continuity { AWAITING_CHECKPOINT, IN_CHECKPOINT, IN_EVENTS };
 

@@ -38,7 +38,7 @@ static void print_scene(const struct text_view *view, struct survey *survey,
     if (ledger->stranded >= ledger->reserved / 100)
         print_holders(view, scene, &survey->sites, TERM_STRANDED);
     print_holders(view, scene, &survey->sites, TERM_PENDING);
-    if (scene->has_pool && ledger->direct >= ledger->reserved / 100)
+    if (scene->has_pool && ledger->direct >= ledger->reserved / 20)
         print_holders(view, scene, &survey->sites, TERM_DIRECT);
     print_holders(view, scene, &survey->sites, TERM_MANAGED);
 }

@@ -30,17 +30,18 @@ static bool is_as_it_ran(const struct tables *tables, const char *path)
                tables_number(tables, "start_time");
 }
 
-static struct source_line tidy(char *line)
+static struct source_line tidy(char *line, bool is_python)
 {
-    static const char *const comments[] = {"  #", " /*", " //", "\r", "\n"};
+    const char *const endings[] = {is_python ? "  #" : " /*", is_python ? "\t#" : " //", "\r",
+                                   "\n"};
     struct source_line result;
 
     line += strspn(line, " \t");
-    for (size_t i = 0; i < COUNT_OF(comments); i++) {
-        char *comment = strstr(line, comments[i]);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char *end = strstr(line, endings[i]);
 
-        if (comment)
-            *comment = '\0';
+        if (end)
+            *end = '\0';
     }
     if (snprintf(result.text, sizeof result.text, "%s", line) >= (int)sizeof result.text)
         memcpy(result.text + sizeof result.text - sizeof "...", "...", sizeof "...");
@@ -61,7 +62,7 @@ struct source_line source_line_of(const struct tables *tables, const struct site
     for (uint32_t number = 1; number <= site->location.line && getline(&line, &size, file) > 0;
          number++) {
         if (number == site->location.line)
-            result = tidy(line);
+            result = tidy(line, site->location.is_python);
     }
     free(line);
     fclose(file);

@@ -2,6 +2,7 @@
 #include "render/source_line.h"
 #include "render/table.h"
 #include "render/text_parts.h"
+#include "util/text.h"
 
 enum { SHOWN_FRAMES = 12 };
 
@@ -10,7 +11,7 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
 {
     struct site site = site_of(sites, holder->stack);
     struct source_line source = source_line_of(sites->tables, &site);
-    const char *detail = *site.node ? site.node : site.library;
+    const char *detail = site_detail(&site);
     bool by_model = grouping == BY_MODEL && site.has_model;
 
     if (by_model || !site.known)
@@ -63,6 +64,19 @@ static void print_table(const struct text_view *view, struct sites *sites,
     table_print(&table, &view->terminal);
 }
 
+/* A package's file keeps its folders, which tell it from a file of the user's with that name. */
+static void print_frame(const struct terminal *terminal, const struct location *location,
+                        enum style style)
+{
+    static const char marker[] = "-packages/";
+    const char *name = path_base_name(location->file);
+    const char *packages = location->line ? strstr(location->file, marker) : NULL;
+    const char *folders = packages ? packages + strlen(marker) : name;
+
+    terminal_line(terminal, style, "      %.*s%s", (int)(name - folders), folders,
+                  location_text(location).text);
+}
+
 /* Of a Python program's stack, the Python frames and the user's own native ones tell the story. */
 static void print_stack(const struct terminal *terminal, struct sites *sites, uint32_t stack)
 {
@@ -81,8 +95,7 @@ static void print_stack(const struct terminal *terminal, struct sites *sites, ui
             frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count);
 
         if (rank >= lowest && (count++ < SHOWN_FRAMES || (rank >= RANK_OWN && count < 1000)))
-            terminal_line(terminal, rank >= RANK_OWN ? STYLE_PLAIN : STYLE_DIM, "      %s",
-                          location_text(&location).text);
+            print_frame(terminal, &location, rank >= RANK_OWN ? STYLE_PLAIN : STYLE_DIM);
     }
     if (!count)
         terminal_line(terminal, STYLE_DIM, "      no frames");

@@ -65,7 +65,7 @@ struct site_text site_with_source(struct sites *sites, uint32_t stack)
 {
     struct site site = site_of(sites, stack);
     struct source_line source = source_line_of(sites->tables, &site);
-    const char *detail = *site.node ? site.node : site.library;
+    const char *detail = site_detail(&site);
     struct site_text result = site_text(&site);
 
     if (*source.text)
