@@ -89,7 +89,8 @@ static const struct library {
 static const struct activity_rule {
     const char *file; /* NULL for a native frame. */
     const char *function;
-    uint8_t activity, traits;
+    uint8_t activity;
+    uint16_t traits;
 } activity_rules[] = {
     {NULL, "*getCurrentCUDABlas*Handle*", ACTIVITY_WORKSPACE, 0},
     {NULL, "*at::*[wW]orkspace*", ACTIVITY_WORKSPACE, 0},
@@ -122,12 +123,20 @@ static const struct activity_rule {
     {"*torch/nn/modules/module.py", "_call_impl", ACTIVITY_FORWARD, 0},
     {"*transformers/*", "from_pretrained", ACTIVITY_BUILDING, 0},
     {"*transformers/core_model_loading.py", "*", ACTIVITY_BUILDING, 0},
-    {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, 0},
-    {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, 0},
+    {NULL, "xla::gpu::GpuCompiler::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
+    {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
+    {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*ScratchAllocator*::AllocateBytes*", ACTIVITY_WORKSPACE, 0},
     {"*tensorflow/python/ops/resource_variable_ops.py", "_init_from_args", ACTIVITY_BUILDING,
      TRAIT_VARIABLE},
     {"*tensorflow/python/eager/backprop.py", "gradient", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*tensorflow/python/data/*", "*", ACTIVITY_FEEDING, 0},
+    {"*tensorflow/python/data/*", "__init__", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*tensorflow/python/*/tracing_compilation.py", "trace_function", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*keras/*", "*build*", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*keras/*", "__init__", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*keras/*", "reset_metrics", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*jax/_src/compiler.py", "*", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*keras/*/common/variables.py", "*initialize*", ACTIVITY_BUILDING, TRAIT_VARIABLE},
     {"*keras/*optimizers/*", "build", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
     {"*keras/*optimizers/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},

@@ -13,6 +13,7 @@ enum activity {
     ACTIVITY_BACKWARD,
     ACTIVITY_OPTIMIZER,
     ACTIVITY_WORKSPACE,
+    ACTIVITY_FEEDING, /* An input pipeline, whose constructors build no model. */
 };
 
 /* From any frame. */
@@ -25,6 +26,7 @@ enum trait {
     TRAIT_AUTOCAST = 32,
     TRAIT_NO_GRAD = 64,   /* Only the decorator leaves a frame, as on generate(). */
     TRAIT_VARIABLE = 128, /* A layer may create its weights in its first forward pass. */
+    TRAIT_SET_UP = 256,   /* Tracing, compiling and building, whose loops are no steps. */
 };
 
 struct frame_ref {
@@ -35,7 +37,8 @@ struct stack_facts {
     struct frame_ref own, model, node;
     uint32_t model_call;          /* The stack that called the outermost forward pass, or 0. */
     uint8_t own_rank, model_rank; /* How good each candidate is. */
-    uint8_t activity, traits, library;
+    uint8_t activity, library;
+    uint16_t traits;
     bool reports_for_caller; /* A frame of vramtrace.h, called by a custom pool's function. */
 };
 

@@ -54,7 +54,8 @@ static void print_oom(const struct text_view *view, struct survey *survey,
         terminal_blank_line(terminal);
         print_ledger(terminal, ledger, oom->scene, &survey->sites);
     }
-    if (cause == CAUSE_FRAGMENTATION) {
+    if (cause == CAUSE_FRAGMENTATION &&
+        !(oom->figures.is_direct && pool_preallocates(&oom->setup))) {
         print_holders(view, oom->scene, &survey->sites, TERM_STRANDED);
         print_holders(view, oom->scene, &survey->sites, TERM_PENDING);
     }

@@ -1,3 +1,4 @@
+#include "analysis/advice/frameworks.h"
 #include "render/report.h"
 
 void print_peaks(const struct text_view *view, const struct survey *survey,
@@ -24,7 +25,8 @@ void print_peaks(const struct text_view *view, const struct survey *survey,
 }
 
 static void print_scene(const struct text_view *view, struct survey *survey,
-                        const struct scene *scene, const char *title, bool lists_allocated)
+                        const struct device_summary *device, const struct scene *scene,
+                        const char *title, bool lists_allocated)
 {
     const struct ledger *ledger = &scene->moment.ledger;
     bool is_placed = scene->moment.at.stack && lists_allocated;
@@ -35,7 +37,7 @@ static void print_scene(const struct text_view *view, struct survey *survey,
                   is_placed ? site_with_source(&survey->sites, scene->moment.at.stack).text : "");
     print_ledger(&view->terminal, ledger, scene, &survey->sites);
     print_holders(view, scene, &survey->sites, TERM_ALLOCATED);
-    if (ledger->stranded >= ledger->reserved / 100)
+    if (ledger->stranded >= ledger->reserved / 100 && !pool_preallocates(&device->setup))
         print_holders(view, scene, &survey->sites, TERM_STRANDED);
     print_holders(view, scene, &survey->sites, TERM_PENDING);
     if (scene->has_pool && ledger->direct >= ledger->reserved / 20)
@@ -51,18 +53,18 @@ static void print_scenes(const struct text_view *view, struct survey *survey,
     struct text_view brief = *view;
 
     if (survey->trace->lacks & TRACE_LACKS_HISTORY) {
-        print_scene(view, survey, device->end, "The one state that it has", false);
+        print_scene(view, survey, device, device->end, "The one state that it has", false);
         return;
     }
-    print_scene(view, survey, device->allocated_peak, is_one_moment ? "Peak" : "Allocated peak",
-                true);
+    print_scene(view, survey, device, device->allocated_peak,
+                is_one_moment ? "Peak" : "Allocated peak", true);
     brief.rows = (view->rows + 1) / 2;
     if (!is_one_moment)
-        print_scene(&brief, survey, device->reserved_peak, "Reserved peak", true);
+        print_scene(&brief, survey, device, device->reserved_peak, "Reserved peak", true);
     /* A process that is still running may want to know who holds its memory now. */
     if (!survey->caveats.ended && device->final_allocated > 0 &&
         device->final_allocated != scene_allocated(device->allocated_peak))
-        print_scene(&brief, survey, device->end, "Last state", false);
+        print_scene(&brief, survey, device, device->end, "Last state", false);
 }
 
 static void print_remarks(const struct terminal *terminal, const struct device_summary *device)
@@ -70,7 +72,8 @@ static void print_remarks(const struct terminal *terminal, const struct device_s
     const struct ledger *end = &device->end->moment.ledger;
 
     terminal_blank_line(terminal);
-    if (device->end->has_pool && is_known(end->releasable))
+    if (device->end->has_pool && is_known(end->releasable) &&
+        framework_of(&device->setup)->empty_cache)
         terminal_line(
             terminal, STYLE_PLAIN,
             "At the end %s was allocated and %s reserved; emptying the cache would return %s.",

@@ -29,6 +29,8 @@ static void on_impossible(struct advice *advice, const struct situation *situati
         string_format("No setting can help. Look for an unintended broadcast or a "
                       "wrong dimension, or work in at least %s pieces.",
                       COUNT_TEXT(oom->figures.needed / larger(oom->verdict.room, GIB / 4) + 1)));
+    if (!oom->figures.is_direct)
+        advice_add_remedy(advice, framework_of(&situation->setup)->for_size);
 }
 
 static void on_limit(struct advice *advice, const struct situation *situation)

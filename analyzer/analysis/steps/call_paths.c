@@ -33,6 +33,8 @@ static bool is_interpreter(const struct location *location)
 
 static uint8_t role_of(const struct stack_facts *facts, const struct call_path *path)
 {
+    if (facts->traits & (TRAIT_VARIABLE | TRAIT_SET_UP))
+        return ROLE_BUILDING;
     if (facts->traits & TRAIT_BACKWARD)
         return ROLE_BACKWARD;
     if (path->in_model)
