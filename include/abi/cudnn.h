@@ -12,15 +12,20 @@ typedef struct cudnnDropoutStruct *cudnnDropoutDescriptor_t;
 typedef struct cudnnActivationStruct *cudnnActivationDescriptor_t;
 typedef struct cudnnRNNStruct *cudnnRNNDescriptor_t;
 typedef struct cudnnRNNDataStruct *cudnnRNNDataDescriptor_t;
+typedef struct cudnnSpatialTransformerStruct *cudnnSpatialTransformerDescriptor_t;
+typedef struct cudnnCTCLossStruct *cudnnCTCLossDescriptor_t;
 typedef void *cudnnBackendDescriptor_t;
 
 typedef unsigned int cudnnActivationMode_t;
 typedef unsigned int cudnnBatchNormMode_t;
 typedef unsigned int cudnnBatchNormOps_t;
+typedef unsigned int cudnnCTCLossAlgo_t;
+typedef unsigned int cudnnLossNormalizationMode_t;
 typedef unsigned int cudnnMathType_t;
 typedef unsigned int cudnnNanPropagation_t;
 typedef unsigned int cudnnRNNAlgo_t;
 typedef unsigned int cudnnRNNDataLayout_t;
+typedef unsigned int cudnnSamplerType_t;
 typedef unsigned int cudnnTensorFormat_t;
 typedef unsigned int libraryPropertyType;
 
@@ -159,6 +164,22 @@ cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t, cudnnRNNDescriptor_t, int32
                                       cudnnTensorDescriptor_t, void **);
 cudnnStatus_t cudnnGetRNNTempSpaceSizes(cudnnHandle_t, cudnnRNNDescriptor_t, cudnnForwardMode_t,
                                         cudnnRNNDataDescriptor_t, size_t *, size_t *);
+cudnnStatus_t cudnnCreateSpatialTransformerDescriptor(cudnnSpatialTransformerDescriptor_t *);
+cudnnStatus_t cudnnDestroySpatialTransformerDescriptor(cudnnSpatialTransformerDescriptor_t);
+cudnnStatus_t cudnnSetSpatialTransformerNdDescriptor(cudnnSpatialTransformerDescriptor_t,
+                                                     cudnnSamplerType_t, cudnnDataType_t, int,
+                                                     const int *);
+cudnnStatus_t cudnnCreateCTCLossDescriptor(cudnnCTCLossDescriptor_t *);
+cudnnStatus_t cudnnDestroyCTCLossDescriptor(cudnnCTCLossDescriptor_t);
+cudnnStatus_t cudnnSetCTCLossDescriptorEx(cudnnCTCLossDescriptor_t, cudnnDataType_t,
+                                          cudnnLossNormalizationMode_t, cudnnNanPropagation_t);
+cudnnStatus_t cudnnGetCTCLossWorkspaceSize(cudnnHandle_t, cudnnTensorDescriptor_t,
+                                           cudnnTensorDescriptor_t, const int *, const int *,
+                                           const int *, cudnnCTCLossAlgo_t,
+                                           cudnnCTCLossDescriptor_t, size_t *);
+cudnnStatus_t cudnnGetCTCLossWorkspaceSize_v8(cudnnHandle_t, cudnnCTCLossAlgo_t,
+                                              cudnnCTCLossDescriptor_t, cudnnTensorDescriptor_t,
+                                              cudnnTensorDescriptor_t, size_t *);
 cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t,
                                            cudnnBackendDescriptor_t *);
 cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t);
@@ -190,6 +211,10 @@ cudnnStatus_t cudnnGetRNNLinLayerBiasParams(cudnnHandle_t, cudnnRNNDescriptor_t,
                                             cudnnTensorDescriptor_t, cudnnFilterDescriptor_t,
                                             const void *, int, cudnnFilterDescriptor_t, void **);
 #else
+typedef unsigned int cudnnCTCGradMode_t;
+
+cudnnStatus_t cudnnSetCTCLossDescriptor_v9(cudnnCTCLossDescriptor_t, cudnnDataType_t,
+                                           cudnnLossNormalizationMode_t, cudnnCTCGradMode_t, int);
 void cudnnGetLastErrorString(char *, size_t);
 #endif
 

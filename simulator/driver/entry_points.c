@@ -47,9 +47,10 @@ CUresult cuGetExportTable(const void **table, UNUSED const CUuuid *id)
     const char *name = basename(caller.dli_fname ? caller.dli_fname : program_invocation_name);
     if (!manages_without(name) &&
         atomic_exchange(&last_told, caller.dli_fbase) != caller.dli_fbase) {
-        complain("%s cannot be simulated: it has NVIDIA's CUDA runtime linked in statically. Build "
-                 "it with `nvcc -cudart shared` and CUDA 12 or 13, or record it on a real GPU",
-                 name);
+        bool is_nvidias = strncmp(name, "libcu", 5) == 0 || strncmp(name, "libnv", 5) == 0;
+        complain("%s cannot be simulated: it has NVIDIA's own CUDA runtime inside. %s", name,
+                 is_nvidias ? "Record this program on a real GPU"
+                            : "Build it with `nvcc -cudart shared`, or record it on a real GPU");
     }
     if (table)
         *table = NULL;

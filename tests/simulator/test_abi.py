@@ -35,7 +35,7 @@ def include_folders(major):
     python = Path(os.environ.get(variables.get(major, ""), "/nonexistent/bin/python"))
     return [
         *python.parents[1].glob("lib/*/site-packages/nvidia/*/include"),
-        *nvidia.glob(f"runtime{major}/nvidia/*/include"),
+        *nvidia.glob(f"runtime{major}/**/nvidia/*/include"),
     ]
 
 

@@ -62,7 +62,13 @@ def assert_trained(result, copies=2):
 
 @pytest.mark.parametrize(
     ("name", "copies"),
-    [("transformer", 4), ("dcgan", 4), ("fused_optimizer", 4), ("other_recurrent_cells", 2)],
+    [
+        ("transformer", 4),
+        ("dcgan", 4),
+        ("fused_optimizer", 4),
+        ("other_recurrent_cells", 2),
+        ("sampling_and_ctc", 2),
+    ],
 )
 def test_training(training, name, copies):
     assert_trained(training(name), copies)

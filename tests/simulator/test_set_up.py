@@ -120,7 +120,7 @@ assert not hasattr(ctypes.CDLL(None), "cuInit")
         ("libnvidia-ml.so.1", "nvmlDeviceGetTemperature"),
         ("libcublas.so.12", "cublasIsamax_v2"),
         ("libcublasLt.so.13", "cublasLtMatrixTransform"),
-        ("libcudnn.so.9", "cudnnCTCLoss"),
+        ("libcudnn.so.9", "cudnnPoolingForward"),
         ("libcufft.so.12", "cufftXtSetGPUs"),
         ("libcupti.so.13", "cuptiGetContextId"),
         ("libnccl.so.2", "ncclCommShrink"),

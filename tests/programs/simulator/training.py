@@ -77,6 +77,18 @@ def other_recurrent_cells():
 
 
 @workload
+def sampling_and_ctc():
+    def loss(model):
+        transforms = model(random(4, 8)).view(4, 2, 3)
+        grid = nn.functional.affine_grid(transforms, (4, 1, 50, 20), align_corners=True)
+        scores = nn.functional.grid_sample(random(4, 1, 50, 20), grid, align_corners=True)
+        scores = scores[:, 0].transpose(0, 1).log_softmax(2)
+        return nn.functional.ctc_loss(scores, torch.ones(40, dtype=torch.int32), [50] * 4, [10] * 4)
+
+    return train(nn.Linear(8, 6).cuda(), loss)
+
+
+@workload
 def mixed_precision():
     model = perceptron()
     optimizer = torch.optim.AdamW(model.parameters())
