@@ -70,7 +70,7 @@ def write_synthetic(folder: Path, lengths: list[int]) -> list[Path]:
     random.seed(1)
     trace = MadeTrace(80 * GIB)
     stacks = make_stacks(trace)
-    slots = []
+    slots: list[int] = []
     for segment in range(SEGMENTS):
         start = (127 << 40) - segment * 32 * MIB
         trace.event(Kind.SEGMENT_ADD, start, 1, 0, SLOTS * SLOT_BYTES)
