@@ -27,9 +27,11 @@ $(BUILD)/sanitized/%.a:
 $(BUILD)/obj/tests/unit/%.o $(BUILD)/sanitized/tests/unit/%.o: \
     PART_FLAGS = -I$(call unit_part,$<) -Itests/unit -I.
 
+$(BUILD)/tests/unit/interpose/native_stack_test: LDLIBS = -lunwind
+
 $(UNIT_TESTS):
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) $(LDFLAGS) $^ -o $@ -lcmocka $(ANALYZER_LIBS) -lzstd -lm -ldl -pthread
+	$(CC) $(SANITIZE) $(LDFLAGS) $^ -o $@ -lcmocka $(LDLIBS) $(ANALYZER_LIBS) -lzstd -lm -ldl -pthread
 
 # tests/programs/NAME.c becomes $(BUILD)/tests/programs/NAME, and libNAME.c a shared library. They
 # have no run path, so the same binary meets the simulator or a real driver.

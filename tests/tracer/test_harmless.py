@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import MIB, PROGRAMS, ROOT, TRACER, built_program, marked_line, run_program
+from support import MIB, PROGRAMS, ROOT, SIMULATOR, TRACER, built_program, marked_line, run_program
 from support.live_state import LiveState
 from support.trace import Trace
 
@@ -138,3 +138,17 @@ def test_sixteen_threads_under_a_sanitizer(preloaded, tmp_path, sanitizer):
     assert result.stderr == ""
     (path,) = preloaded["VRAMTRACE_OUTPUT"].glob("*.vrt")
     check_threads(Trace(path), json.loads(result.stdout))
+
+
+def test_beside_the_programs_own_exceptions_zstd_and_libunwind(preloaded, tmp_path):
+    """Its stand-ins for those libraries end the process if the tracer ever calls them."""
+    names = "ZSTD_createCCtx", "ZSTD_compress2", "ZSTD_trace_compress_begin", "unw_backtrace"
+    source = "\n".join(f'extern "C" void {name}() {{ __builtin_abort(); }}' for name in names)
+    source += """
+        extern "C" int cudaMalloc(void **, unsigned long);
+        struct Buffer { void *address; ~Buffer() { cudaMalloc(&address, 1 << 20); } };
+        int main() { try { Buffer unwound; throw 42; } catch (int status) { return status; } }"""
+    runtime, program = SIMULATOR / "libcudart.so.13", tmp_path / "throwing"
+    run_program("c++", "-xc++", "-", "-xnone", runtime, "-rdynamic", "-o", program, stdin=source)
+    run_program(program, env=preloaded, status=42)
+    assert [sizes(Trace(path)) for path in preloaded["VRAMTRACE_OUTPUT"].iterdir()] == [[1]]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from support import MIB, PROGRAMS, SIMULATOR, TRACER, built_program, marked_line, run_program
+from support import MIB, PROGRAMS, ROOT, SIMULATOR, TRACER, built_program, marked_line, run_program
 from support.live_state import state_at
+from support.trace import Trace
 
 DRIVER_SOURCE = PROGRAMS / "tracer" / "driver_routes.c"
 RUNTIME_SOURCE = PROGRAMS / "tracer" / "runtime_calls.c"
@@ -71,3 +72,25 @@ def test_the_loader_answers_as_it_would_untraced(preloaded):
 def test_a_bypass_by_deepbind_is_reported(preloaded):
     result = run_program(built_program("tracer/loader_questions"), "deepbind", env=preloaded)
     assert "RTLD_DEEPBIND" in result.stderr
+
+
+def test_a_driver_that_fronts_another_counts_once_and_may_be_newer(preloaded, tmp_path):
+    source = PROGRAMS / "tracer" / "libfront.c"
+    flags = "-D_GNU_SOURCE", f"-I{ROOT / 'include'}", "-shared", "-fPIC", "-Wl,-Bsymbolic"
+    run_program("cc", *flags, source, "-Wl,-soname,libcuda.so.1", "-o", tmp_path / "libcuda.so.1")
+    env = preloaded | {"LD_LIBRARY_PATH": tmp_path, "FRONT_DRIVER": SIMULATOR / "libcuda.so.1"}
+    run_program(built_program("tracer/behind_front"), env=env)
+
+    (trace,) = map(Trace, env["VRAMTRACE_OUTPUT"].iterdir())
+    assert [event.size for event in trace.of_kind("driver_alloc")] == [MIB, 2 * MIB]
+    (note,) = trace.of_kind("note")
+    assert "cuMemFree for CUDA 99000" in note.text
+
+
+def test_a_runpath_still_finds_its_library(preloaded, tmp_path):
+    """A wrapper around dlopen would lose the caller's search path."""
+    source = """#include <dlfcn.h>
+        int main(void) { return !dlopen("libplugin.so", RTLD_NOW); }"""
+    runpath = f"-Wl,--enable-new-dtags,-rpath,{built_program('tracer')}"
+    run_program("cc", "-xc", "-", runpath, "-ldl", "-o", tmp_path / "loader", stdin=source)
+    assert run_program(tmp_path / "loader", env=preloaded).stderr == ""
