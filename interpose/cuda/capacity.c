@@ -50,7 +50,8 @@ bool capacity_claim(const struct device *device, uint64_t bytes)
     if (bytes > device->capacity)
         return false;
 
-    uint64_t wanted = claimed[device->ordinal] += footprint(bytes);
+    uint64_t wanted =
+        atomic_fetch_add(&claimed[device->ordinal], footprint(bytes)) + footprint(bytes);
     if (!device_free_bytes(device, &real_free)) {
         record_note("--capacity let an allocation pass unchecked: NVML is missing, and the driver "
                     "cannot be asked during a stream capture or without a context.");
@@ -126,9 +127,15 @@ void *capacity_nvml_hook(void *library, const char *name)
 {
     if (!settings()->capacity)
         return NULL;
-    if (strcmp(name, "nvmlDeviceGetMemoryInfo") == 0)
-        return (real_memory_info = loader_symbol(library, name)) ? memory_info : NULL;
-    if (strcmp(name, "nvmlDeviceGetMemoryInfo_v2") == 0)
-        return (real_memory_info_v2 = loader_symbol(library, name)) ? memory_info_v2 : NULL;
+
+    void *real = loader_symbol(library, name);
+    if (real && strcmp(name, "nvmlDeviceGetMemoryInfo") == 0) {
+        real_memory_info = real;
+        return memory_info;
+    }
+    if (real && strcmp(name, "nvmlDeviceGetMemoryInfo_v2") == 0) {
+        real_memory_info_v2 = real;
+        return memory_info_v2;
+    }
     return NULL;
 }

@@ -8,19 +8,19 @@ static void *behind(const char *name)
     return dlsym(dlopen(getenv("FRONT_DRIVER"), RTLD_NOW), name);
 }
 
-#define FORWARD(name, parameters, values) \
-    CUresult name parameters \
-    { \
+#define FORWARD(name, parameters, values)           \
+    CUresult name parameters                        \
+    {                                               \
         __typeof__(name) *function = behind(#name); \
-        \
-        return function values; \
+                                                    \
+        return function values;                     \
     }
 
 FORWARD(cuInit, (unsigned flags), (flags))
-FORWARD(cuDeviceTotalMem_v2, (size_t *total, CUdevice device), (total, device))
-FORWARD(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), (context, device))
+FORWARD(cuDeviceTotalMem_v2, (size_t * total, CUdevice device), (total, device))
+FORWARD(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), (context, device))
 FORWARD(cuCtxSetCurrent, (CUcontext context), (context))
-FORWARD(cuMemAlloc_v2, (CUdeviceptr *address, size_t size), (address, size))
+FORWARD(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), (address, size))
 FORWARD(cuGetProcAddress, (const char *name, void **found, int version, cuuint64_t flags),
         (name, found, version, flags))
 

@@ -68,9 +68,11 @@ static void any_run_of_pages_can_come_and_go(void **state)
 static void a_pending_block_is_requested_but_not_allocated(void **state)
 {
     (void)state;
-    live_state_apply(&(struct vrt_record){VRT_BLOCK_ALLOC, .block_alloc = {PAGE, 2, 0, 1000, 24}}, 7);
+    live_state_apply(&(struct vrt_record){VRT_BLOCK_ALLOC, .block_alloc = {PAGE, 2, 0, 1000, 24}},
+                     7);
     live_state_apply(&(struct vrt_record){VRT_BLOCK_FREE_REQUESTED, .block_free = {PAGE, 2}}, 8);
-    live_state_apply(&(struct vrt_record){VRT_BLOCK_ALLOC, .block_alloc = {2 * PAGE, 2, 0, 500, 12}}, 9);
+    live_state_apply(
+        &(struct vrt_record){VRT_BLOCK_ALLOC, .block_alloc = {2 * PAGE, 2, 0, 500, 12}}, 9);
 
     struct restated restated = restate(2);
     assert_int_equal(restated.pending_address, PAGE);

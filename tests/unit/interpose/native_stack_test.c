@@ -141,7 +141,7 @@ static void handle_signal(int number)
 static void a_signal_frame_ends_the_walk(void **state)
 {
     (void)state;
-    signal(SIGUSR1, handle_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle_signal}, NULL);
     raise(SIGUSR1);
     assert_in_range(our_count, 4, their_count - 1);
     assert_memory_equal(ours, theirs, our_count * sizeof *ours);
