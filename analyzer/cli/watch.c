@@ -48,10 +48,15 @@ static void check_input(const char *path)
         return;
 
     struct trace *trace = S_ISREG(status.st_mode) ? trace_open(path, &error) : NULL;
-    if (!trace || trace->format != &vrt_format)
-        fail("%s is not a trace, so it cannot be followed: `vramtrace timeline` shows a snapshot",
-             path);
+    if (!trace && S_ISREG(status.st_mode))
+        fail("%s", error.message);
+
+    bool can_grow = trace && trace->format == &vrt_format;
     trace_close(trace);
+    if (!can_grow)
+        fail("%s is not a trace's file, so it cannot be followed: `vramtrace timeline` shows a "
+             "snapshot",
+             path);
 }
 
 static int screen_height(void)

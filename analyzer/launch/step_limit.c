@@ -9,6 +9,9 @@
 #define SURE_AFTER_TURNS 1000
 #define SURE_AFTER_MICROSECONDS 20000000
 
+/* Ranks without a trace here may be slow to start, or on another host. They get this long. */
+#define ABSENT_RANK_MICROSECONDS 5000000
+
 /* A step that nothing marks has surely ended only when the next begins. */
 static bool has_finished(const struct steps *steps, int64_t number)
 {
@@ -35,22 +38,28 @@ bool step_limit_is_reached(const struct follower *follower, int64_t limit)
     struct map finished_ranks = {0};
     ARRAY(int64_t) idle_ranks = {0};
     bool is_reached = true;
+    int64_t awaited_ranks = 1;
 
     array_for_each (entry, &follower->processes) {
         const struct followed *followed = *entry;
         struct steps steps = step_finder_result(followed->finder);
         int64_t rank = tables_number(&followed->trace->tables, "rank");
 
-        if (has_finished(&steps, limit) && is_sure(&steps))
+        if (has_finished(&steps, limit) && is_sure(&steps)) {
             map_put(&finished_ranks, (uint64_t)rank, 1);
-        else if (followed_is_running(followed))
+            if (followed->model->time <
+                steps.list.items[limit - 1].end_time + ABSENT_RANK_MICROSECONDS)
+                awaited_ranks =
+                    larger(awaited_ranks, tables_number(&followed->trace->tables, "world_size"));
+        } else if (followed_is_running(followed)) {
             array_push(&idle_ranks, rank);
+        }
         steps_free(&steps);
     }
     /* A rank's helpers, and a launcher, may use CUDA and never take a step. */
     array_for_each (rank, &idle_ranks)
         is_reached &= !is_known(*rank) || map_get(&finished_ranks, (uint64_t)*rank);
-    is_reached &= finished_ranks.count > 0;
+    is_reached &= (int64_t)finished_ranks.count >= awaited_ranks;
     array_free(&idle_ranks);
     map_free(&finished_ranks);
     return is_reached;

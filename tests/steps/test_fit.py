@@ -54,6 +54,12 @@ def test_the_programs_children_stop_too_even_if_they_ignore_sigterm(record, prog
     assert run.result.stdout == ""
 
 
+def test_every_rank_gets_through_the_steps(record, program):
+    ranks = f'RANK=0 "$0" marked {FOREVER} & sleep 1; RANK=1 "$0" marked {FOREVER}'
+    run = record("sh", "-c", ranks, program, options=["--steps", 3], env={"WORLD_SIZE": 2})
+    assert [device["step_count"] for device in run.json("steps")["devices"]] == [3, 3]
+
+
 def test_an_oom_after_the_steps_is_ignored(frames):
     run = frames("leak", FOREVER, capacity="1GiB", options=["--steps", 5])
     assert run.json("explain")["ooms"] == []
