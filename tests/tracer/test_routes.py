@@ -74,14 +74,25 @@ def test_a_bypass_by_deepbind_is_reported(preloaded):
     assert "RTLD_DEEPBIND" in result.stderr
 
 
-def test_a_driver_that_fronts_another_counts_once_and_may_be_newer(preloaded, tmp_path):
+def behind_a_front(preloaded, tmp_path, scenario):
     source = PROGRAMS / "tracer" / "libfront.c"
     flags = "-D_GNU_SOURCE", f"-I{ROOT / 'include'}", "-shared", "-fPIC", "-Wl,-Bsymbolic"
     run_program("cc", *flags, source, "-Wl,-soname,libcuda.so.1", "-o", tmp_path / "libcuda.so.1")
     env = preloaded | {"LD_LIBRARY_PATH": tmp_path, "FRONT_DRIVER": SIMULATOR / "libcuda.so.1"}
-    run_program(built_program("tracer/behind_front"), env=env)
-
+    run_program(built_program("tracer/behind_front"), scenario, env=env)
     (trace,) = map(Trace, env["VRAMTRACE_OUTPUT"].iterdir())
+    return trace
+
+
+def test_sparse_arrays_and_external_memory(preloaded, tmp_path):
+    trace = behind_a_front(preloaded, tmp_path, "mappings")
+    assert state_at(trace, "mapped").direct() == {"virtual": 4 * MIB, "imported": 5 * MIB}
+    assert state_at(trace, "half unmapped").direct() == {"virtual": 2 * MIB}
+    assert state_at(trace, "destroyed").direct() == {}
+
+
+def test_a_driver_that_fronts_another_counts_once_and_may_be_newer(preloaded, tmp_path):
+    trace = behind_a_front(preloaded, tmp_path, "look-up")
     assert [event.size for event in trace.of_kind("driver_alloc")] == [MIB, 2 * MIB]
     (note,) = trace.of_kind("note")
     assert "cuMemFree for CUDA 99000" in note.text

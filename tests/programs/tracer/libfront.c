@@ -24,6 +24,35 @@ FORWARD(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), (address, size))
 FORWARD(cuGetProcAddress, (const char *name, void **found, int version, cuuint64_t flags),
         (name, found, version, flags))
 
+FORWARD(cuMemCreate,
+        (CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
+         unsigned long long flags),
+        (handle, size, properties, flags))
+FORWARD(cuMemRelease, (CUmemGenericAllocationHandle handle), (handle))
+
+/* The simulated GPU has no sparse arrays and no interop, so here those calls just succeed. */
+CUresult cuMemMapArrayAsync(CUarrayMapInfo *parts, unsigned count, CUstream stream)
+{
+    return parts && count && !stream ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuArrayDestroy(CUarray array)
+{
+    return array ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuExternalMemoryGetMappedBuffer(CUdeviceptr *address, CUexternalMemory memory,
+                                         const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer)
+{
+    *address = (uintptr_t)memory + buffer->offset;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address)
+{
+    return address ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 /* From a CUDA that is yet to come, cuMemFree has an ABI that no tracer knows. */
 CUresult cuGetProcAddress_v2(const char *name, void **found, int version, cuuint64_t flags,
                              CUdriverProcAddressQueryResult *status)
