@@ -26,7 +26,8 @@ static void map_sparse_array_and_external_memory(void)
     CUdeviceptr address;
 
     for (unsigned i = 0; i < 2; i++) {
-        parts[i] = (CUarrayMapInfo){.resource = (CUarray)parts, .subresource = {i},
+        parts[i] = (CUarrayMapInfo){.resource = (CUarray)parts,
+                                    .subresource = {i},
                                     .memOperationType = CU_MEM_OPERATION_TYPE_MAP};
         CHECK(EXPORTED(cuMemCreate)(&parts[i].memHandle, 2 * MIB, &properties, 0));
         CHECK(EXPORTED(cuMemMapArrayAsync)(&parts[i], 1, NULL));

@@ -25,7 +25,7 @@ FORWARD(cuGetProcAddress, (const char *name, void **found, int version, cuuint64
         (name, found, version, flags))
 
 FORWARD(cuMemCreate,
-        (CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
+        (CUmemGenericAllocationHandle * handle, size_t size, const CUmemAllocationProp *properties,
          unsigned long long flags),
         (handle, size, properties, flags))
 FORWARD(cuMemRelease, (CUmemGenericAllocationHandle handle), (handle))
