@@ -12,3 +12,7 @@ $(BUILD)/obj/analyzer/%.o $(BUILD)/sanitized/analyzer/%.o: PART_FLAGS := -Ianaly
 $(BIN_DIR)/vramtrace: $(call objects,$(ANALYZER_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
+
+# The assembler includes the page's sources, which the compiler's list of dependencies leaves out.
+PAGE_HOLDER := analyzer/render/html/sources.c
+$(call objects,$(PAGE_HOLDER)) $(call sanitized,$(PAGE_HOLDER)): $(wildcard analyzer/render/html/page/*)

@@ -80,7 +80,7 @@ test-matrix: test-programs
 
 bench: test-programs
 	@set -e; for script in $(sort $(wildcard bench/*.py)); do \
-	    echo "$$script"; VRAMTRACE_BUILD=$(BUILD) PYTHONPATH=tests $(TOOLS)/python $$script; done
+	    echo "$$script"; VRAMTRACE_BUILD=$(BUILD) PYTHONPATH=tests:. $(TOOLS)/python $$script; done
 
 lint:
 	scripts/lint

@@ -117,6 +117,12 @@ static enum idle_kind idle_kind_of(const struct span *span, const struct placeme
                                                                         : IDLE_SPLIT;
 }
 
+bool span_serves(const struct span *span, const struct placement *wanted)
+{
+    return idle_kind_of(span, wanted) == IDLE_SPLIT && span->pool == wanted->pool &&
+           wanted->is_small == !!(span->flags & VRT_SEGMENT_SMALL);
+}
+
 static void count_idle(struct scene *scene, int64_t *most, enum idle_kind kind, int64_t bytes,
                        uint32_t stack)
 {
@@ -134,8 +140,7 @@ static void sort_idle_bytes(struct scene *scene, const struct placement *wanted)
     array_for_each (segment, &scene->layout.segments) {
         const struct span *span = segment->spans;
         enum idle_kind kind = idle_kind_of(span, wanted);
-        bool usable = kind == IDLE_SPLIT && span->pool == wanted->pool &&
-                      wanted->is_small == !!(span->flags & VRT_SEGMENT_SMALL);
+        bool usable = span_serves(span, wanted);
 
         count_idle(scene, most, kind, segment->idle, span->stack);
         for (size_t i = 0; usable && i < segment->piece_count; i++) {

@@ -48,4 +48,7 @@ void scene_destroy(struct scene *scene); /* Accepts NULL. */
 bool scene_counts_as(const struct scene *scene, const struct claim *claim, enum term term);
 int64_t scene_allocated(const struct scene *scene);
 
+/* Whether the allocator would put such a block in the span, given a hole that is large enough. */
+bool span_serves(const struct span *span, const struct placement *wanted);
+
 #endif

@@ -110,7 +110,7 @@ static uint64_t extend_key(uint64_t key, const char *text)
     return hash_bytes(parts, sizeof parts);
 }
 
-static uint64_t location_key(const struct location *location)
+uint64_t location_key(const struct location *location)
 {
     uint64_t key = extend_key(location->line ? location->line : location->address, location->file);
 

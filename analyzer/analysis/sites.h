@@ -93,6 +93,8 @@ uint64_t site_model_key(struct sites *sites, uint32_t stack);
 /* Its library, or else its autograd node, or NULL. */
 const char *site_detail(const struct site *site);
 
+uint64_t location_key(const struct location *location); /* Equal for the same line of code. */
+
 /* Leaves out a C++ name's parameters, which are long and say little next to a line number. */
 int function_name_length(const char *function);
 

@@ -5,7 +5,7 @@ struct sampler {
     size_t wanted;
     struct model *model;
     struct device *device;
-    bool has_pool;
+    bool has_pool, finds_holes;
     struct bookmark *fullest; /* Of the open point. */
     uint64_t next_start;
     uint64_t measured_event; /* The moment whose largest hole was last worked out, */
@@ -71,6 +71,7 @@ static void measure(struct sampler *sampler, struct point *point)
 
     if (allocated > point->allocated) {
         point->allocated = allocated;
+        point->fullest_event = sampler->model->event_number;
         bookmark_move(sampler->fullest, sampler->model);
     }
     point->least_allocated = smaller(known_or(point->least_allocated, allocated), allocated);
@@ -84,7 +85,7 @@ static void measure(struct sampler *sampler, struct point *point)
 
 static void close_point(struct sampler *sampler)
 {
-    if (!sampler->timeline.points.count ||
+    if (!sampler->finds_holes || !sampler->timeline.points.count ||
         !is_known(array_last(&sampler->timeline.points)->allocated))
         return;
     if (sampler->measured_event != sampler->fullest->at.event_number) {
@@ -99,20 +100,19 @@ static void close_point(struct sampler *sampler)
     array_last(&sampler->timeline.points)->largest_free_block = sampler->measured_hole;
 }
 
+static struct point unmeasured_point(uint64_t start, bool has_gap)
+{
+    return (struct point){start,   UNKNOWN, UNKNOWN, UNKNOWN,
+                          UNKNOWN, UNKNOWN, UNKNOWN, .has_gap = has_gap};
+}
+
 /* A point starts with the state that the one before left, unless a gap hides that. */
 static void open_points_up_to(struct sampler *sampler, uint64_t position)
 {
     struct timeline *timeline = &sampler->timeline;
 
     while (timeline->points.count < sampler->wanted && position >= sampler->next_start) {
-        struct point point = {sampler->next_start,
-                              UNKNOWN,
-                              UNKNOWN,
-                              UNKNOWN,
-                              UNKNOWN,
-                              UNKNOWN,
-                              UNKNOWN,
-                              .has_gap = sampler->model->after_gap};
+        struct point point = unmeasured_point(sampler->next_start, sampler->model->after_gap);
 
         close_point(sampler);
         if (!point.has_gap && !sampler->model->restating)
@@ -156,17 +156,22 @@ static bool observe(struct sampler *sampler, const struct window *window,
     struct point *point = array_last(&sampler->timeline.points);
     point->has_gap |= event->kind == VRT_GAP;
     if (concerns_device && !restated) {
+        /* Counted in events, the state before a point's first event is no part of the point. */
+        if (sampler->timeline.by_event && number == point->start)
+            *point = unmeasured_point(number, point->has_gap);
         point->ooms += event_is_oom(event);
         measure(sampler, point);
     }
     return true;
 }
 
-struct timeline timeline_of(const struct survey *survey, const struct device_summary *device,
-                            struct window window, size_t points)
+static struct timeline sample(const struct survey *survey, const struct device_summary *device,
+                              struct window window, size_t points, bool is_overview)
 {
     struct trace *trace = survey->trace;
-    struct sampler sampler = {.timeline.by_event = trace->lacks & TRACE_LACKS_TIMES,
+    struct sampler sampler = {.timeline.by_event =
+                                  is_overview || (trace->lacks & TRACE_LACKS_TIMES),
+                              .finds_holes = !is_overview,
                               .measured_event = NEVER};
     struct event_batch batch;
     bool is_open = true;
@@ -190,6 +195,18 @@ struct timeline timeline_of(const struct survey *survey, const struct device_sum
     close_point(&sampler);
     model_destroy(sampler.model);
     return sampler.timeline;
+}
+
+struct timeline timeline_of(const struct survey *survey, const struct device_summary *device,
+                            struct window window, size_t points)
+{
+    return sample(survey, device, window, points, false);
+}
+
+struct timeline timeline_overview(const struct survey *survey, const struct device_summary *device,
+                                  size_t points)
+{
+    return sample(survey, device, WHOLE_TRACE, points, true);
 }
 
 void timeline_free(struct timeline *timeline)

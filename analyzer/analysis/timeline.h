@@ -18,12 +18,13 @@ struct point {
     int64_t reserved, allocated, stranded, direct; /* The most of each. */
     int64_t least_allocated;
     int64_t largest_free_block; /* In the pool, when the most was allocated. */
+    uint64_t fullest_event;     /* The number of the event that led to that moment. */
     int64_t ooms;
     bool has_gap;
 };
 
 struct timeline {
-    bool by_event; /* The input has no times, so positions are event numbers. */
+    bool by_event; /* Positions are event numbers, as they must be where there are no times. */
     uint64_t start, end;
     ARRAY(struct point) points; /* None if the window holds no event. */
 };
@@ -31,6 +32,10 @@ struct timeline {
 /* Reads the trace twice. There are fewer points than asked for only if the window is that short. */
 struct timeline timeline_of(const struct survey *survey, const struct device_summary *device,
                             struct window window, size_t points);
+/* The whole trace by event, so that pauses take no room. It leaves out the largest free blocks,
+ * which are slow to find for many points. */
+struct timeline timeline_overview(const struct survey *survey, const struct device_summary *device,
+                                  size_t points);
 void timeline_free(struct timeline *timeline);
 
 /* The state after the last event of the window. */

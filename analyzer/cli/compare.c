@@ -1,18 +1,22 @@
 #include "render/compare.h"
 #include "cli/sized_runs.h"
+#include "render/html/html.h"
 
 #define USUAL_ROWS 10
 
 static int run_compare(int argc, char **argv)
 {
     int64_t rows = USUAL_ROWS;
+    const char *html = NULL;
     const struct option_spec options[] = {
         {"top", "N", "Show N sites, or all with 0", .number = &rows},
+        HTML_OPTION(&html),
         {0},
     };
     struct sized_runs runs;
 
     sized_runs_parse(&runs, &compare_command, options, argc, argv);
+    html_check_path(html);
     sized_runs_open(&runs);
 
     struct comparison comparison = comparison_of(runs.runs, runs.count);
@@ -26,6 +30,8 @@ static int run_compare(int argc, char **argv)
 
         print_comparison(&terminal, &comparison, rows ? (size_t)rows : SIZE_MAX);
     }
+    if (html)
+        html_write_comparison(html, &comparison);
     comparison_free(&comparison);
     sized_runs_close(&runs);
     return EXIT_DONE;

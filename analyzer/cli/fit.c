@@ -4,6 +4,7 @@
 #include "cli/launch_options.h"
 #include "launch/child.h"
 #include "render/fit.h"
+#include "render/html/html.h"
 #include "util/text.h"
 
 /* The optimizer's state appears in step 1, meets the activations in step 2, and has settled in 3.
@@ -47,6 +48,7 @@ static int run_fit(int argc, char **argv)
     struct fit_settings settings = {
         launch_settings_default(), {1, INT32_MAX}, argv, announce_run, announce_outcome};
     bool json = false;
+    const char *html = NULL;
     const struct option_spec options[] = {
         {"steps", "N", "Run each value for N steps; by default, 3",
          .number = &settings.launch.steps},
@@ -55,6 +57,7 @@ static int run_fit(int argc, char **argv)
         {"json", NULL, "Print JSON", .flag = &json},
         {"output", "DIR", "Keep each value's traces, in DIR/VALUE", .letter = 'o',
          .text = &settings.launch.output},
+        HTML_OPTION(&html),
         {0},
     };
     struct fit_result result;
@@ -66,6 +69,7 @@ static int run_fit(int argc, char **argv)
         fail("write " FIT_PLACEHOLDER " where the value goes, as in `%s`", fit_command.example);
     if (settings.range.least < 1 || settings.range.least > settings.range.most)
         fail("--min must be at least 1, and no more than --max");
+    html_check_path(html);
     if (!fit_search(&settings, &result, &error))
         fail("%s", error.message);
 
@@ -79,6 +83,8 @@ static int run_fit(int argc, char **argv)
 
         print_fit(&terminal, &result);
     }
+    if (html)
+        html_write_fit(html, &result, argv);
     if (result.ending == FIT_CRASHED)
         fail_with_crash(&result);
     if (result.ending == FIT_INTERRUPTED)

@@ -1,5 +1,6 @@
 #include "render/report.h"
 #include "cli/surveys.h"
+#include "render/html/html.h"
 
 #define USUAL_ROWS 10
 
@@ -40,6 +41,7 @@ static void print_reports(const survey_list *surveys, enum grouping grouping, in
 static int run_report(int argc, char **argv)
 {
     const char *by = "site";
+    const char *html = NULL;
     int64_t rows = USUAL_ROWS;
     int64_t bound = INT64_MAX;
     const struct option_spec options[] = {
@@ -47,6 +49,7 @@ static int run_report(int argc, char **argv)
         {"top", "N", "Show N rows of each table, or all with 0", .number = &rows},
         {"fail-above", "SIZE", "Exit with 1 if reserved plus direct memory ever exceeds SIZE",
          .size = &bound},
+        HTML_OPTION(&html),
         {0},
     };
     enum grouping grouping;
@@ -56,6 +59,7 @@ static int run_report(int argc, char **argv)
     input_parse(&input, &report_command, options, argc, argv);
     if (!grouping_parse(by, &grouping))
         fail("--by takes site, model, stack or category, not '%s'", by);
+    html_check_path(html);
     if (!input_open(&input, &error))
         fail("%s", error.message);
 
@@ -68,6 +72,8 @@ static int run_report(int argc, char **argv)
     } else {
         print_reports(&surveys, grouping, rows);
     }
+    if (html)
+        html_write_report(html, surveys.items, surveys.count);
 
     int status = stays_within(&surveys, bound) ? EXIT_DONE : EXIT_CHECK_FAILED;
     surveys_free(&surveys);

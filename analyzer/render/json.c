@@ -23,9 +23,17 @@ static void write_string(FILE *out, const char *text)
     fputc('"', out);
 }
 
+static void break_line(const struct json *json)
+{
+    if (!json->is_compact)
+        fprintf(json->out, "\n%*s", 2 * json->depth, "");
+}
+
 static void begin_item(struct json *json, const char *key)
 {
-    fprintf(json->out, "%s\n%*s", json->has_items ? "," : "", 2 * json->depth, "");
+    if (json->has_items)
+        fputc(',', json->out);
+    break_line(json);
     if (key) {
         write_string(json->out, key);
         fputs(": ", json->out);
@@ -45,7 +53,7 @@ static void close_container(struct json *json, char bracket)
 {
     json->depth--;
     if (json->has_items)
-        fprintf(json->out, "\n%*s", 2 * json->depth, "");
+        break_line(json);
     fputc(bracket, json->out);
     json->has_items = true;
 }

@@ -11,7 +11,8 @@
 struct json {
     FILE *out;
     int depth;
-    bool has_items; /* The innermost open object or array has. */
+    bool has_items;  /* The innermost open object or array has. */
+    bool is_compact; /* Without line breaks. */
 };
 
 /* The object at the top, with its "schema". */

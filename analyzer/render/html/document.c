@@ -1,0 +1,137 @@
+#include "render/html/document.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "render/html/html.h"
+#include "render/html/sources.h"
+#include "util/text.h"
+
+static char *base64_of(const uint8_t *bytes, size_t length)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *text = memory_zeroed(length / 3 * 4 + 5, 1);
+    char *out = text;
+    uint32_t bits = 0;
+    int bit_count = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        bits = bits << 8 | bytes[i];
+        for (bit_count += 8; bit_count >= 6; bit_count -= 6)
+            *out++ = digits[bits >> (bit_count - 6) & 63];
+    }
+    /* A browser needs no padding. */
+    if (bit_count)
+        *out = digits[bits << (6 - bit_count) & 63];
+    return text;
+}
+
+static _Noreturn void fail_for_memory(void)
+{
+    fail("there is not enough memory for the page: narrow it with --rank or --device");
+}
+
+struct json *section_open(struct section *section)
+{
+    FILE *out = open_memstream(&section->text, &section->json_length);
+
+    if (!out)
+        fail_for_memory();
+    section->json = json_begin(out);
+    section->json.is_compact = true;
+    return &section->json;
+}
+
+void section_close(struct section *section)
+{
+    json_end(&section->json);
+    if (ferror(section->json.out) || fclose(section->json.out) != 0)
+        fail_for_memory();
+
+    uLongf length = compressBound(section->json_length);
+    uint8_t *packed = memory_resize(NULL, length, 1);
+    if (compress(packed, &length, (const uint8_t *)section->text, section->json_length) != Z_OK)
+        fail_for_memory();
+    free(section->text);
+    section->text = base64_of(packed, length);
+    section->length = strlen(section->text);
+    free(packed);
+}
+
+void json_begin_rows(struct json *json, const char *key, const char *columns)
+{
+    json_begin_object(json, key);
+    json_string(json, "columns", columns);
+    json_begin_array(json, "values");
+}
+
+void json_end_rows(struct json *json)
+{
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static _Noreturn void fail_to_write(const char *path)
+{
+    fail("cannot write %s: %s. Give --html another path", path, strerror(errno));
+}
+
+/* Every version's page begins with the same two lines. */
+static bool is_earlier_page(const char *path)
+{
+    static const char start[] = "<!doctype html>\n<!-- Written by vramtrace. -->\n";
+    char head[sizeof start] = "";
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return false;
+
+    bool is_whole = fread(head, sizeof head - 1, 1, file) == 1;
+    fclose(file);
+    return is_whole && strcmp(head, start) == 0;
+}
+
+void html_check_path(const char *path)
+{
+    struct stat status;
+
+    if (!path)
+        return;
+    if (stat(path, &status) != 0) {
+        char *copy = string_copy(path, strlen(path));
+
+        if (errno != ENOENT || !*path || text_ends_with(path, "/") ||
+            access(dirname(copy), W_OK) != 0)
+            fail_to_write(path);
+        free(copy);
+    } else if (S_ISDIR(status.st_mode)) {
+        fail("%s is a folder: --html takes the file to write, such as report.html", path);
+    } else if (S_ISREG(status.st_mode) && status.st_size && !is_earlier_page(path)) {
+        fail("%s exists and is not a page of vramtrace's: give --html another name, or delete it",
+             path);
+    } else if (access(path, W_OK) != 0) {
+        fail_to_write(path);
+    }
+}
+
+void document_write(const char *path, struct section *sections, size_t count)
+{
+    FILE *out = fopen(path, "we");
+
+    if (!out)
+        fail_to_write(path);
+    sources_write_start(out);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(out, "<script type=\"text/plain\" id=\"section-%zu\">%s</script>\n", i,
+                sections[i].text);
+        free(sections[i].text);
+    }
+    sources_write_end(out);
+    if (ferror(out) || fclose(out) != 0)
+        fail_to_write(path);
+    fflush(stdout);
+    print_line(stderr, "vramtrace: wrote %s", path);
+}

@@ -1,0 +1,22 @@
+/* The self-contained pages of `report`, `compare` and `fit`. docs/html-report.md describes them. */
+#ifndef VRAMTRACE_RENDER_HTML_HTML_H
+#define VRAMTRACE_RENDER_HTML_HTML_H
+
+#include "analysis/sizing/comparison.h"
+#include "fit/fit.h"
+
+#define HTML_OPTION(path)                                                      \
+    {                                                                          \
+        "html", "FILE", "Also write a page that works offline", .text = (path) \
+    }
+
+/* Call before any long work. Exits if the path cannot be written, or holds something other than an
+ * earlier page. Accepts NULL. */
+void html_check_path(const char *path);
+
+/* Each says on standard error what it wrote, or exits. */
+void html_write_report(const char *path, struct survey *const *surveys, size_t count);
+void html_write_comparison(const char *path, const struct comparison *comparison);
+void html_write_fit(const char *path, const struct fit_result *result, char *const *command);
+
+#endif

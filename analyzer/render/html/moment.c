@@ -1,0 +1,215 @@
+#include "render/html/moment.h"
+
+#include <inttypes.h>
+
+#include "analysis/flame.h"
+#include "analysis/outline.h"
+#include "render/html/document.h"
+#include "render/json_parts.h"
+
+/* A table's row costs more than a block on the map. */
+#define DETAIL_PER_SITE 8
+
+/* A snapshot does not say when the blocks from before its history were made. */
+static int64_t age_of(const struct survey *survey, const struct scene *scene,
+                      const struct block *block)
+{
+    if (block->restated && (survey->trace->lacks & TRACE_LACKS_DRIVER))
+        return UNKNOWN;
+    return figure_less(survey_time(survey, scene->moment.at.time),
+                       survey_time(survey, block->time));
+}
+
+#define BLOCK_COLUMNS "term category stack requested strands age step freed"
+#define BLOCK_COLUMN_COUNT 8
+
+static void write_block(struct moment_writer *writer, const struct scene *scene,
+                        const struct claim *claim)
+{
+    static const char *const terms[] = {
+        [TERM_ALLOCATED] = "allocated", [TERM_PENDING] = "pending_free", [TERM_DIRECT] = "direct",
+        [TERM_MANAGED] = "managed",     [TERM_NONE] = "imported",
+    };
+    const struct block *block = claim->block;
+    struct json *json = writer->json;
+
+    json_string(
+        json, NULL,
+        terms[scene_counts_as(scene, claim, TERM_ALLOCATED) ? TERM_ALLOCATED : claim->term]);
+    json_string(json, NULL, category_key(claim->category));
+    json_integer(json, NULL, names_stack(&writer->names, claim->stack));
+    json_integer(json, NULL, block->requested);
+    json_integer(json, NULL, claim->strands);
+    json_figure(json, NULL, age_of(writer->survey, scene, block));
+    json_figure(json, NULL,
+                block->restated ? UNKNOWN : steps_number_at(writer->steps, block->born));
+    json_bool(json, NULL, block->freed != NEVER);
+}
+
+static void write_parts(struct moment_writer *writer, const struct scene *scene,
+                        const struct outline *outline)
+{
+    struct json *json = writer->json;
+    char address[24];
+
+    json_begin_rows(json, "parts", "address size pieces blocks stranded releasable " BLOCK_COLUMNS);
+    array_for_each (part, &outline->parts) {
+        snprintf(address, sizeof address, "0x%" PRIx64, part->address);
+        json_string(json, NULL, address);
+        json_integer(json, NULL, part->size);
+        json_integer(json, NULL, part->pieces);
+        json_integer(json, NULL, part->blocks);
+        json_integer(json, NULL, part->stranded);
+        json_integer(json, NULL, part->releasable);
+        if (part->claim)
+            write_block(writer, scene, part->claim);
+        for (int column = 0; !part->claim && column < BLOCK_COLUMN_COUNT; column++)
+            json_null(json, NULL);
+    }
+    json_end_rows(json);
+}
+
+static void write_map(struct moment_writer *writer, const struct scene *scene,
+                      const struct oom *oom)
+{
+    static const char *const kinds[] = {
+        [STRIP_SEGMENT] = "segment",
+        [STRIP_SMALL_SEGMENTS] = "small_segments",
+        [STRIP_OUTSIDE_SEGMENTS] = "outside",
+    };
+    struct outline outline = outline_of(scene, writer->detail);
+    struct json *json = writer->json;
+
+    json_begin_rows(json, "strips", "kind size idle first count stream private_pool serves");
+    array_for_each (strip, &outline.strips) {
+        const struct span *span = strip->span;
+
+        json_string(json, NULL, kinds[strip->kind]);
+        json_integer(json, NULL, strip->size);
+        json_integer(json, NULL, strip->idle);
+        json_integer(json, NULL, (int64_t)strip->first_part);
+        json_integer(json, NULL, (int64_t)strip->part_count);
+        json_figure(json, NULL, span ? (int64_t)span->stream : UNKNOWN);
+        json_figure(json, NULL, span ? (int64_t)span->private_pool : UNKNOWN);
+        json_bool(json, NULL, span && oom && span_serves(span, &oom->placement));
+    }
+    json_end_rows(json);
+    write_parts(writer, scene, &outline);
+    outline_free(&outline);
+}
+
+struct site_row {
+    int64_t site, stack, blocks;
+    enum category category;
+    int64_t bytes[TERM_NONE];
+};
+
+typedef ARRAY(struct site_row) site_row_list;
+
+/* Adds the term's largest holders, and returns how many others there are. */
+static size_t add_holders(struct moment_writer *writer, site_row_list *rows,
+                          const holder_list *holders, enum term term, enum grouping grouping)
+{
+    size_t most = writer->detail / DETAIL_PER_SITE;
+
+    for (size_t i = 0; i < holders->count && i < most; i++) {
+        const struct holder *holder = &holders->items[i];
+        int64_t site = names_site(&writer->names, holder->stack, grouping);
+        size_t row = 0;
+
+        while (row < rows->count && rows->items[row].site != site)
+            row++;
+        if (row == rows->count)
+            array_push(rows, (struct site_row){site, names_stack(&writer->names, holder->stack),
+                                               .category = holder->category});
+        rows->items[row].bytes[term] += holder->bytes;
+        rows->items[row].blocks += term == TERM_STRANDED ? 0 : holder->blocks;
+    }
+    return holders->count > most ? holders->count - most : 0;
+}
+
+static void write_holders(struct moment_writer *writer, const struct scene *scene,
+                          enum grouping grouping)
+{
+    struct json *json = writer->json;
+    site_row_list rows = {0};
+    bool is_cut[TERM_NONE] = {false};
+    bool is_whole = true;
+
+    for (int term = 0; term < TERM_NONE; term++) {
+        holder_list holders = {0};
+
+        if (term != TERM_DIRECT || scene->has_pool)
+            holders = holders_of(scene, &writer->survey->sites, (enum term)term, grouping);
+        is_cut[term] = add_holders(writer, &rows, &holders, (enum term)term, grouping) > 0;
+        is_whole &= !is_cut[term];
+        array_free(&holders);
+    }
+    json_begin_object(json, grouping_name(grouping));
+    json_bool(json, "whole", is_whole);
+    json_begin_rows(json, "rows",
+                    "site stack category blocks allocated pending_free direct managed stranded");
+    array_for_each (row, &rows) {
+        json_integer(json, NULL, row->site);
+        json_integer(json, NULL, row->stack);
+        json_string(json, NULL, category_key(row->category));
+        json_figure(json, NULL, is_whole || row->blocks ? row->blocks : UNKNOWN);
+        for (int term = 0; term < TERM_NONE; term++)
+            json_figure(json, NULL, row->bytes[term] || !is_cut[term] ? row->bytes[term] : UNKNOWN);
+    }
+    json_end_rows(json);
+    json_end_object(json);
+    array_free(&rows);
+}
+
+/* A frame too narrow to draw is left out. Its bytes still count in its caller's. */
+static void write_flame(struct moment_writer *writer, const struct scene *scene, bool folded)
+{
+    flame nodes = flame_of(scene, &writer->survey->sites, folded);
+    int64_t least = nodes.count > writer->detail ? nodes.items->bytes / (int64_t)writer->detail : 0;
+    struct json *json = writer->json;
+
+    json_begin_rows(json, folded ? "folded" : "full", "id parent frame bytes blocks category");
+    array_for_each (node, &nodes) {
+        enum category category = flame_main_category(node);
+
+        if (node->bytes < least)
+            continue;
+        json_integer(json, NULL, node - nodes.items);
+        json_integer(json, NULL, (int64_t)node->parent);
+        json_figure(json, NULL, names_frame(&writer->names, node->frame));
+        json_integer(json, NULL, node->bytes);
+        json_integer(json, NULL, node->blocks);
+        json_string(json, NULL, category < CATEGORIES ? category_key(category) : "mixed");
+    }
+    json_end_rows(json);
+    array_free(&nodes);
+}
+
+void write_moment(struct moment_writer *writer, const char *kind, const struct scene *scene,
+                  const struct oom *oom)
+{
+    const struct instant *at = &scene->moment.at;
+    struct json *json = writer->json;
+
+    json_begin_object(json, NULL);
+    json_string(json, "kind", kind);
+    json_integer(json, "position", (int64_t)at->event_number);
+    json_figure(json, "time", survey_time(writer->survey, at->time));
+    json_figure(json, "step", steps_number_at(writer->steps, at->event_number));
+    json_integer(json, "stack", names_stack(&writer->names, oom ? oom->at.stack : at->stack));
+    json_bool(json, "has_pool", scene->has_pool);
+    json_ledger(json, "ledger", &scene->moment.ledger);
+    json_categories(json, "categories", scene->categories);
+    json_integer(json, "segments", (int64_t)scene->layout.segments.count);
+    write_map(writer, scene, oom);
+    json_begin_object(json, "holders");
+    write_holders(writer, scene, BY_SITE);
+    write_holders(writer, scene, BY_MODEL);
+    json_end_object(json);
+    json_begin_object(json, "flames");
+    write_flame(writer, scene, true);
+    write_flame(writer, scene, false);
+    json_end_object(json);
+    json_end_object(json);
+}

@@ -1,0 +1,53 @@
+// What grows from step to step.
+import { card, heading, hint, html } from "./dom.js";
+import { counted, sizeText } from "./format.js";
+import { siteName, siteNumber } from "./names.js";
+
+/** @param {Record<string, number>} creep */
+function creepText(creep) {
+  return (
+    `from step ${creep.first_step} to step ${creep.last_step}, reserved memory rose from ` +
+    `${sizeText(creep.first_reserved_bytes)} to ${sizeText(creep.last_reserved_bytes)}, ` +
+    `while the allocated peak went from ${sizeText(creep.first_allocated_bytes)} to ` +
+    `${sizeText(creep.last_allocated_bytes)}.`
+  );
+}
+
+/** @param {import("./types").Device} device */
+export function leaksCard(device) {
+  const {
+    leaks,
+    stacks,
+    count,
+    devices: [growth],
+  } = device.growth;
+  const creep = growth.creeping_fragmentation;
+  const none = growth.enough_steps
+    ? "None: no site keeps growing from step to step."
+    : "There are too few steps to tell a leak from warm-up.";
+  return card(
+    "leaks",
+    heading("Leaks", !count && html("p", {}, none)),
+    count > 0 &&
+      html(
+        "ul",
+        {},
+        ...leaks.map((leak, index) =>
+          html(
+            "li",
+            {},
+            html("b", { class: "bad" }, `${sizeText(leak.bytes_per_step)} a step`),
+            html(
+              "div",
+              {},
+              siteName(device, siteNumber(device, stacks[index])),
+              html("p", {}, leak.evidence.text),
+              (!index || leak.remedy !== leaks[index - 1].remedy) && hint(leak.remedy)
+            )
+          )
+        )
+      ),
+    count > leaks.length && hint(`\`vramtrace leaks --all\` lists all ${counted(count, "leak")}.`),
+    creep && html("p", {}, html("b", {}, "Creeping fragmentation: "), creepText(creep))
+  );
+}

@@ -1,0 +1,291 @@
+// What the C files in the folder above write. Sizes are bytes, and null is unknown.
+export type Figure = number | null;
+
+/** A table, row by row, whose column names are given once. */
+export interface Packed<Row> {
+  columns: string;
+  values: Row[keyof Row][];
+}
+
+export type Ledger = Record<string, Figure>;
+
+export interface Fix {
+  action: string;
+  reason: string;
+  allocator_settings: string | null;
+  replay: { gets_past: boolean; verdict: string; rerun: string | null } | null;
+}
+
+export interface Advice {
+  findings: { text: string }[];
+  fixes: Fix[];
+}
+
+export interface Oom extends Advice {
+  device: Figure;
+  cause: string;
+  summary: string;
+  fatal: boolean | null;
+  count: number;
+  step: Figure;
+  seconds: Figure;
+  request_bytes: Figure;
+  needed_bytes: Figure;
+  limit_bytes: Figure;
+  direct: boolean;
+}
+
+export interface Headroom extends Advice {
+  headroom_bytes: Figure;
+  live_headroom_bytes: Figure;
+  retries: number;
+}
+
+export interface Point {
+  start: number;
+  allocated: Figure;
+  reserved: Figure;
+  least: Figure;
+  ooms: number;
+  gap: boolean;
+}
+export interface Step {
+  number: number;
+  start: number;
+  end: number;
+}
+
+/** Positions are event numbers. Each point has the slice with the same index. */
+export interface Timeline {
+  start: number;
+  end: number;
+  points: Packed<Point>;
+  slices: Packed<Record<string, Figure>>;
+  steps: Packed<Step>;
+  step_stride: number;
+}
+
+export interface Strip {
+  kind: "segment" | "small_segments" | "outside";
+  size: number;
+  idle: number;
+  first: number;
+  count: number;
+  stream: Figure;
+  private_pool: Figure;
+  serves: boolean;
+}
+
+/** A block, a hole or a run of several. The fields from `term` on describe its largest block. */
+export interface Part {
+  address: string;
+  size: number;
+  pieces: number;
+  blocks: number;
+  stranded: number;
+  releasable: number;
+  term: string;
+  category: string;
+  stack: number;
+  requested: number;
+  strands: number;
+  age: Figure;
+  step: Figure;
+  freed: boolean;
+}
+
+export interface Holder {
+  site: number;
+  stack: number;
+  category: string;
+  blocks: Figure;
+  allocated: Figure;
+  pending_free: Figure;
+  direct: Figure;
+  managed: Figure;
+  stranded: Figure;
+}
+
+export interface FlameNode {
+  id: number;
+  parent: number;
+  frame: Figure;
+  bytes: number;
+  blocks: number;
+  category: string;
+}
+
+export type Grouping = "site" | "model";
+
+export interface Moment {
+  kind: string;
+  position: number;
+  time: Figure;
+  step: Figure;
+  stack: number;
+  has_pool: boolean;
+  segments: number;
+  ledger: Ledger;
+  categories: Record<string, number>;
+  strips: Packed<Strip>;
+  parts: Packed<Part>;
+  holders: Record<Grouping, { whole: boolean; rows: Packed<Holder> }>;
+  flames: { folded: Packed<FlameNode>; full: Packed<FlameNode> };
+}
+
+export interface Leak {
+  bytes_per_step: number;
+  remedy: string;
+  evidence: { text: string };
+}
+
+export interface Growth {
+  count: number;
+  leaks: Leak[];
+  stacks: number[];
+  devices: {
+    enough_steps: boolean;
+    steps_until_oom: Figure;
+    creeping_fragmentation: Record<string, number> | null;
+  }[];
+}
+
+export interface Frame {
+  place: string;
+  name: string;
+  path: string;
+  own: boolean;
+  python: boolean;
+}
+
+/** The first moments are those of the OOMs, in the same order. */
+export interface Device {
+  ooms: Oom[];
+  unlisted_ooms: number;
+  headroom: Headroom[];
+  timeline: Timeline;
+  moments: Moment[];
+  growth: Growth;
+  frames: Packed<Frame>;
+  calls: Packed<{ frame: number; caller: Figure }>;
+  stacks: Packed<{ call: Figure; site: number; model: number }>;
+  sites: Packed<{ label: string; source: string }>;
+}
+
+export interface Process {
+  path: string;
+  command: string[];
+  host: string | null;
+  complete: boolean;
+  simulated_gpu: string | null;
+  notes: string[];
+}
+
+export interface Peaks {
+  peak_allocated_bytes: Figure;
+  peak_reserved_bytes: Figure;
+}
+
+export interface Listed extends Peaks {
+  pid: Figure;
+  rank: Figure;
+  device: number;
+  name: string | null;
+  process: number;
+  order: number;
+  section: Figure;
+  allocations: Figure;
+  peak_in_gap: boolean;
+  ooms: number;
+}
+
+export interface Subject {
+  device: Device;
+  listed: Listed;
+  label: string;
+  complete: boolean;
+}
+
+export interface Report {
+  kind: "report";
+  processes: Process[];
+  devices: Listed[];
+}
+
+export interface Trial extends Peaks {
+  value: number;
+  fits: boolean;
+  capacity_bytes: Figure;
+  steps: number;
+  oom_step: Figure;
+  cause: string | null;
+}
+
+export interface Fit {
+  kind: "fit";
+  command: string[];
+  largest: Figure;
+  ending: string;
+  steps: number;
+  simulated: boolean;
+  trials: Trial[];
+  notes: string[];
+}
+
+export interface Run extends Peaks {
+  input: string;
+  n: Figure;
+  ledger: Ledger;
+}
+
+export interface Compared {
+  category: string;
+  bytes: number[];
+  trend: string;
+  bytes_per_sample: Figure;
+}
+
+export interface Comparison {
+  kind: "compare";
+  runs: Run[];
+  categories: Compared[];
+  sites: Compared[];
+  site_count: number;
+  labels: string[];
+  courses: { timeline: Timeline }[];
+  simulated: boolean;
+  processes: Process[];
+  notes: string[];
+}
+
+export type Child = Node | string | null | false;
+export type Attributes = Record<string, string | number | boolean>;
+export interface Range {
+  from: number;
+  to: number;
+}
+export interface Plot {
+  root: SVGElement;
+  area: SVGElement;
+  left: number;
+  right: number;
+  top: number;
+  bottom: number;
+  x(position: number): number;
+  y(bytes: number): number;
+}
+
+/** One pixel's width of a timeline. `index` is that of its fullest point. */
+export interface Column {
+  index: number;
+  allocated: number;
+  reserved: number;
+  least: number;
+}
+
+export interface TableColumn<Row> {
+  title: string;
+  value(row: Row): string | Figure;
+  cell(row: Row): Child | Child[];
+  numeric?: boolean;
+}

@@ -1,0 +1,59 @@
+/* The pages of `fit` and `compare`, which have one section: the command's JSON, and a little more.
+ */
+#include "render/compare.h"
+#include "render/fit.h"
+#include "render/html/course.h"
+#include "render/html/document.h"
+#include "render/html/html.h"
+
+enum { POINTS_A_RUN = 4096, MOST_COMPARED_SITES = 500 };
+
+static void write_courses(struct json *json, const struct comparison *comparison)
+{
+    json_begin_array(json, "courses");
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct sized_run *run = &comparison->runs[i];
+        struct timeline timeline = course_of(run->survey, run->device, POINTS_A_RUN);
+
+        json_begin_object(json, NULL);
+        write_course(json, &timeline, NULL, NULL);
+        json_end_object(json);
+        timeline_free(&timeline);
+    }
+    json_end_array(json);
+}
+
+void html_write_comparison(const char *path, const struct comparison *comparison)
+{
+    struct comparison largest = *comparison;
+    struct section section;
+    struct json *json = section_open(&section);
+
+    if (largest.sites.count > MOST_COMPARED_SITES)
+        largest.sites.count = MOST_COMPARED_SITES;
+    json_string(json, "kind", "compare");
+    json_comparison_fields(json, &largest);
+    json_integer(json, "site_count", (int64_t)comparison->sites.count);
+    json_begin_array(json, "labels");
+    array_for_each (row, &largest.sites)
+        json_string(json, NULL, SITE_TEXT(row->sites, row->stack));
+    json_end_array(json);
+    write_courses(json, comparison);
+    section_close(&section);
+    document_write(path, &section, 1);
+}
+
+void html_write_fit(const char *path, const struct fit_result *result, char *const *command)
+{
+    struct section section;
+    struct json *json = section_open(&section);
+
+    json_string(json, "kind", "fit");
+    json_fit_fields(json, result);
+    json_begin_array(json, "command");
+    for (; *command; command++)
+        json_string(json, NULL, *command);
+    json_end_array(json);
+    section_close(&section);
+    document_write(path, &section, 1);
+}

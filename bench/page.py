@@ -1,0 +1,72 @@
+"""How large and slow the page of a long trace is. Fails if a target is missed."""
+
+from __future__ import annotations
+
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from bench.analyzer import write_synthetic
+from support import vramtrace_json
+from support.browser import WHY_SKIPPED, chromium, chromium_path, wait_until_drawn
+from support.page import readout
+
+EVENTS = 10**8
+RUNS = 5
+MOST_BYTES = 10**7
+MOST_SECONDS = 2
+
+
+def draw(path: Path) -> tuple[list[float], list[float], int]:
+    """Each run's seconds, the CPU seconds of the page's process, and the peak that is shown."""
+    seconds, cpu_seconds = [], []
+    with chromium() as browser:
+        for _ in range(RUNS):
+            page = browser.new_page(viewport={"width": 1280, "height": 900})
+            devtools = page.context.new_cdp_session(page)
+            devtools.send("Performance.enable")
+            began = time.monotonic()
+            page.goto(path.as_uri())
+            wait_until_drawn(page)
+            seconds.append(time.monotonic() - began)
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            cpu_seconds += [each["value"] for each in metrics if each["name"] == "ProcessTime"]
+            peak = readout(page, "allocated")
+            page.close()
+    return seconds, cpu_seconds, peak
+
+
+def spread(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+
+
+def main() -> int:
+    if not chromium_path():
+        print(f"  Skipped: {WHY_SKIPPED}.")
+        return 0
+    with tempfile.TemporaryDirectory() as name:
+        (trace,) = write_synthetic(Path(name), [EVENTS])
+        path = Path(name) / "page.html"
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        (device,) = vramtrace_json("report", trace, "--html", path)["devices"]
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        size = path.stat().st_size
+        seconds, cpu_seconds, peak = draw(path)
+    writing = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"  {EVENTS:,} events give {size / 1e6:.1f} MB, in {writing:.0f} s of CPU time.")
+    print(f"  It draws in {spread(seconds)}, with {spread(cpu_seconds)} of CPU time.")
+    print(f"  The chart's peak is {peak:,} bytes, and report's {device['peak_allocated_bytes']:,}.")
+    is_met = (
+        size < MOST_BYTES
+        and statistics.median(seconds) <= MOST_SECONDS
+        and peak == device["peak_allocated_bytes"]
+    )
+    print("  Every target is met." if is_met else "  A target is missed.")
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
