@@ -32,7 +32,7 @@ random = np.random.default_rng(0)
 samples = options.batch_size * options.steps
 inputs = random.random((samples, FEATURES), dtype=np.float32)
 labels = random.integers(CLASSES, size=samples)
-model.fit(inputs, labels, batch_size=options.batch_size, verbose=0)
+model.fit(inputs, labels, batch_size=options.batch_size, verbose=0)  # mark: fit
 
 if keras.backend.backend() == "jax":
     import jax

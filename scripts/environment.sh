@@ -1,8 +1,11 @@
 # shellcheck shell=bash
-# Source this to use the tools and the PyTorch environments that scripts/setup installed.
+# Source this to use the tools and the frameworks' environments that scripts/setup installed.
 
 vramtrace_cache=${XDG_CACHE_HOME:-$HOME/.cache}/vramtrace
 export PATH=$PATH:$vramtrace_cache/tools/bin
 export VRAMTRACE_TEST_PYTHON=${VRAMTRACE_TEST_PYTHON:-$vramtrace_cache/torch/bin/python}
 export VRAMTRACE_TEST_PYTHON_CUDA12=${VRAMTRACE_TEST_PYTHON_CUDA12:-$vramtrace_cache/torch-cuda12/bin/python}
+export VRAMTRACE_TEST_TENSORFLOW=${VRAMTRACE_TEST_TENSORFLOW:-$vramtrace_cache/tensorflow/bin/python}
+export VRAMTRACE_TEST_JAX=${VRAMTRACE_TEST_JAX:-$vramtrace_cache/jax/bin/python}
+export VRAMTRACE_TEST_CUPY=${VRAMTRACE_TEST_CUPY:-$vramtrace_cache/cupy/bin/python}
 export VRAMTRACE_TEST_NVIDIA=${VRAMTRACE_TEST_NVIDIA:-$vramtrace_cache/nvidia}

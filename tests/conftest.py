@@ -73,5 +73,20 @@ def torch_cuda12_python():
 
 
 @pytest.fixture(scope="session")
+def tensorflow_python():
+    return path_from_environment("VRAMTRACE_TEST_TENSORFLOW", "a Python that has TensorFlow")
+
+
+@pytest.fixture(scope="session")
+def jax_python():
+    return path_from_environment("VRAMTRACE_TEST_JAX", "a Python that has JAX's CUDA plugin")
+
+
+@pytest.fixture(scope="session")
+def cupy_python():
+    return path_from_environment("VRAMTRACE_TEST_CUPY", "a Python that has CuPy")
+
+
+@pytest.fixture(scope="session")
 def corpus():
     return path_from_environment("VRAMTRACE_CORPUS", "a folder of real snapshots and messages")

@@ -17,7 +17,7 @@ from .paths import VRAMTRACE
 Word = Union[str, int, Path]
 
 TIMEOUT_SECONDS = 600
-SKEWING_PREFIXES = ("VRAMTRACE_", "PYTORCH_", "NVTX_", "SLURM_", "OMPI_", "PMI")
+SKEWING_PREFIXES = ("VRAMTRACE_", "PYTORCH_", "TF_", "XLA_", "JAX_", "KERAS_", "CUPY_", "NVTX_", "SLURM_", "OMPI_", "PMI")
 SKEWING_NAMES = ("RANK", "LOCAL_RANK", "WORLD_SIZE", "COLUMNS", "NO_COLOR")
 
 

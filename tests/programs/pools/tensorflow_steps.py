@@ -1,4 +1,4 @@
-"""Trains with a tf.function, runs out of memory once, and prints TensorFlow's own counters."""
+"""Trains on a device, makes requests of the given sizes, and prints TensorFlow's own counters."""
 
 import json
 import sys
@@ -23,9 +23,9 @@ with tf.device(DEVICE):
     weights = [tf.Variable(tf.ones((WIDTH, WIDTH))) for _ in range(4)]  # mark: weights
     for rows in (300, 1000, 4000, 700):
         step(weights, tf.ones((rows, WIDTH)))  # mark: step
-    if len(sys.argv) > 2:
+    for size in sys.argv[2:]:
         try:
-            tf.ones(int(sys.argv[2]) // 4)  # mark: too large
+            tf.ones(int(size) // 4)  # mark: request
         except tf.errors.ResourceExhaustedError:
             print("refused")
 
