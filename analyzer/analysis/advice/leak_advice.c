@@ -80,8 +80,9 @@ void advise_on_leaks(struct advice *advice, const struct situation *situation,
     const struct ledger *ledger = &situation->scene->moment.ledger;
     /* A loop that fills a table grows too, and the table may have been freed since. */
     if (!situation_matters(situation, bytes) ||
-        (situation->oom && bytes / 2 > ledger->allocated + known_or(ledger->direct, 0) +
-                                           known_or(ledger->managed, 0)))
+        (situation->oom && bytes - largest->bytes_per_step > ledger->allocated +
+                                                                 known_or(ledger->direct, 0) +
+                                                                 known_or(ledger->managed, 0)))
         return;
     advice_add_finding(advice, "leak", bytes, largest->stack,
                        string_format("%s leaks %s a step. %s",
