@@ -42,7 +42,8 @@ def test_the_peaks_are_jaxs_own(run, device_of):
 def test_a_request_beyond_the_fraction_blames_it(run):
     oom = run.json("explain")["ooms"][0]
     limit = run.printed()["bytes_limit"]
-    assert (oom["cause"], oom["limit_bytes"], oom["request_bytes"]) == ("limit", limit, limit - 4096)
+    assert (oom["cause"], oom["limit_bytes"]) == ("limit", limit)
+    assert oom["request_bytes"] == limit - 4096
     assert oom["site"]["line"] == marked_line(STEPS, "too large")
     assert "XLA_PYTHON_CLIENT_MEM_FRACTION" in oom["fixes"][0]["action"]
 

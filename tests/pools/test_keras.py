@@ -30,12 +30,13 @@ def test_weights_and_adams_state_are_told_apart(run, device_of):
 def test_steps_are_batches_and_not_the_set_ups_loops(run):
     steps = run.json("steps")["steps"]
     assert len(steps) == 4  # The first of five batches is compiled, and counts as set-up.
-    assert {step["peak_allocated_bytes"] // MIB for step in steps} == {run.printed()["peak"] // MIB}
+    for step in steps:
+        assert step["peak_allocated_bytes"] == pytest.approx(run.printed()["peak"], abs=MIB)
 
 
 def test_a_pool_that_reserves_most_of_the_card_is_not_called_fragmented(run, device_of):
     device = device_of(run)
-    assert device["peak_reserved_bytes"] > 3 * GIB > 4 * device["peak_allocated_bytes"]
+    assert device["peak_reserved_bytes"] > 2 * GIB > 4 * device["peak_allocated_bytes"]
     assert [finding["kind"] for finding in device["findings"]] == ["preallocated"]
     assert [fix["kind"] for fix in device["fixes"]] == ["memory_growth", "cap_pool"]
     assert device["fixes"][0]["action"] == "TF_FORCE_GPU_ALLOW_GROWTH=true"

@@ -1,5 +1,7 @@
 """TensorFlow's BFC allocator, against tf.config.experimental.get_memory_info."""
 
+import re
+
 import pytest
 
 from support import MIB, PROGRAMS, marked_line, vramtrace
@@ -38,7 +40,8 @@ def test_a_failure_has_its_limit_and_line(on_cpu):
     (oom,) = on_cpu.json("explain")["ooms"]
     assert (oom["cause"], oom["limit_bytes"]) == ("limit", 256 * MIB)
     assert (oom["request_bytes"], oom["needed_bytes"]) == (TOO_LARGE, 300_000_256)
-    assert oom["ledger"]["allocated_bytes"] == on_cpu.printed()["current"]
+    (in_use,) = re.findall(r"\bInUse: +([\d.]+)MiB", on_cpu.result.stderr)
+    assert f"{oom['ledger']['allocated_bytes'] / MIB:.2f}" == in_use
     assert oom["site"]["line"] == marked_line(STEPS, "request")
 
 

@@ -14,7 +14,7 @@ static const struct framework frameworks[] = {
     },
     {
         VRT_POOL_BFC,
-        "TensorFlow",
+        .pool_name = "TensorFlow",
         .is_always_limited = true,
         .raise_limit = "Raise memory_limit in tf.config.set_logical_device_configuration()",
         .grow_on_demand = "TF_FORCE_GPU_ALLOW_GROWTH=true",
@@ -30,7 +30,7 @@ static const struct framework frameworks[] = {
     },
     {
         VRT_POOL_BFC,
-        "JAX",
+        .pool_name = "JAX",
         .is_always_limited = true,
         .raise_limit = "Raise XLA_PYTHON_CLIENT_MEM_FRACTION, which is 0.75 by default",
         .grow_on_demand = "XLA_PYTHON_CLIENT_PREALLOCATE=false",

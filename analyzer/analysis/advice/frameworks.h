@@ -11,8 +11,8 @@ struct remedy {
 /* NULL, or a remedy without a kind, is something that the framework does not offer. */
 struct framework {
     uint32_t pool_kind;
-    const char *pool_name; /* Where frameworks share a kind. */
     bool is_always_limited;
+    const char *pool_name; /* Where frameworks share a kind. */
     const char *raise_limit;
     const char *empty_cache;
     const char *grow_on_demand;
