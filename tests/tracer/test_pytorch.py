@@ -95,7 +95,9 @@ def test_private_pools(recording, trace):
     if recording.printed()["has MemPool"]:
         assert pool_of(48) == 0
         assert pool_of(46) not in (0, pool_of(44))
-        assert released[1:] == [pool_of(46)]
+        # PyTorch 2.5 never lets go of a MemPool.
+        is_kept = recording.printed()["version"].startswith("2.5.")
+        assert released[1:] == ([] if is_kept else [pool_of(46)])
 
 
 def test_memory_fraction(recording, trace):
@@ -139,7 +141,8 @@ def test_a_stripped_allocator_loses_detail_and_says_so(record, torch_python, tmp
     for path in [*package.iterdir(), *(package / "lib").iterdir()]:
         if path != package / "lib":
             (tmp_path / "torch" / path.relative_to(package)).symlink_to(path)
-    (tmp_path / "nvidia").symlink_to(package.parent / "nvidia")
+    for path in set(package.parent.iterdir()) - {package}:
+        (tmp_path / path.name).symlink_to(path)
     library = tmp_path / "torch" / "lib" / "libc10_cuda.so"
     library.unlink()
     shutil.copy(package / "lib" / library.name, library)
