@@ -82,7 +82,9 @@ void print_prediction(const struct terminal *terminal, const struct predicted *p
                   "quadratic. %.1f%% could not be matched%s.",
                   100 * prediction->shares[CURVE_FIXED], 100 * prediction->shares[CURVE_LINEAR],
                   100 * prediction->shares[CURVE_QUADRATIC], 100 * prediction->unmatched_share,
-                  prediction->unmatched_share > 0 ? ", and are scaled in proportion" : "");
+                  prediction->unmatched_share > 0
+                      ? ", and follow a request of the same size or else stay as they are"
+                      : "");
     print_notes(terminal, prediction->assumptions.items, prediction->assumptions.count);
     print_run_notes(terminal, prediction->runs, prediction->count);
 }

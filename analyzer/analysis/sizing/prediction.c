@@ -5,9 +5,11 @@
 
 #include "analysis/sizing/matching.h"
 
-/* Runs with less than this share of their requests or bytes in common are of different programs. */
+/* One run of a program may do more than another, such as reach a validation pass. Where each does
+ * much that the other does not, they are two programs. */
 #define LEAST_MATCHED 0.5
-#define CHECK_WITHIN 0.01
+#define LEAST_MATCHED_OF_ONE 0.85
+#define CHECK_WITHIN 0.03
 
 struct resized_pass {
     const struct prediction *prediction;
@@ -21,10 +23,13 @@ static bool apply_resized(void *context, const struct operation *operation)
     struct resized_pass *pass = context;
     struct operation resized = *operation;
 
-    if (operation->kind == OPERATION_ALLOCATE && pass->next < pass->prediction->curves.count) {
-        resized.size = curve_at(&pass->prediction->curves.items[pass->next++], pass->n);
-        /* Nothing is allocated for an empty tensor. */
-        if (!resized.size && operation->size)
+    if (operation->kind == OPERATION_ALLOCATE && pass->next < pass->prediction->requests.count) {
+        const struct fitted_request *request = &pass->prediction->requests.items[pass->next++];
+
+        resized.size = curve_at(&request->curve, pass->n);
+        /* Nothing is allocated for an empty tensor, nor for what so small a batch did without. */
+        if ((!resized.size && operation->size) ||
+            (!request->in_smallest_run && pass->n <= pass->prediction->runs[0].n))
             return true;
     }
     return replayer_apply(pass->replayer, &resized);
@@ -54,68 +59,86 @@ static bool open_run(const struct sized_run *run, struct workload *workload, str
                      run->name);
 }
 
-static bool have_enough_in_common(const struct request_sequence *base, const int64_t *sizes,
-                                  double *share)
+/* Of the requests or of their bytes, whichever is less. */
+static double matched_share(const struct request_sequence *sequence, const int64_t *sizes)
 {
     double bytes[2] = {0};
     size_t matched = 0;
 
-    for (size_t i = 0; i < base->requests.count; i++) {
-        bytes[is_known(sizes[i])] += (double)base->requests.items[i].size;
+    for (size_t i = 0; i < sequence->requests.count; i++) {
+        bytes[is_known(sizes[i])] += (double)sequence->requests.items[i].size;
         matched += is_known(sizes[i]);
     }
-    *share = fmin(bytes[1] / fmax(bytes[0] + bytes[1], 1),
-                  (double)matched / fmax((double)base->requests.count, 1));
-    return *share >= LEAST_MATCHED;
+    return fmin(bytes[1] / fmax(bytes[0] + bytes[1], 1),
+                (double)matched / fmax((double)sequence->requests.count, 1));
 }
 
 static bool match_run(const struct prediction *prediction, const struct request_sequence *base,
                       const struct sized_run *run, int64_t **sizes, struct error *error)
 {
     struct workload workload;
-    double share;
 
     if (!open_run(run, &workload, error))
         return false;
 
     struct request_sequence sequence = request_sequence_of(&workload, run->n);
+    int64_t *reverse = match_requests(&sequence, base);
     *sizes = match_requests(base, &sequence);
+
+    double shares[] = {matched_share(base, *sizes), matched_share(&sequence, reverse)};
+    double least = fmin(shares[0], shares[1]);
+    free(reverse);
     array_free(&sequence.requests);
-    return have_enough_in_common(base, *sizes, &share) ||
-           error_set(
-               error,
-               "%s and %s are traces of different programs (%.0f%% of the allocations match): "
-               "record one program twice, changing only its batch size",
-               run->name, prediction->runs[prediction->count - 1].name, floor(100 * share));
+    return (least >= LEAST_MATCHED && fmax(shares[0], shares[1]) >= LEAST_MATCHED_OF_ONE) ||
+           error_set(error,
+                     "%s and %s are traces of different programs (%.0f%% of the allocations "
+                     "match): record one program twice, changing only its batch size",
+                     run->name, prediction->runs[prediction->count - 1].name, floor(100 * least));
 }
 
-/* What no other run has is taken to grow in proportion, which errs on the safe side. */
+static size_t gather_points(const struct prediction *prediction, int64_t *const *sizes,
+                            size_t request, struct curve_point *points)
+{
+    size_t count = 0;
+
+    for (size_t run = 0; run + 1 < prediction->count; run++) {
+        if (is_known(sizes[run][request]))
+            points[count++] = (struct curve_point){prediction->runs[run].n, sizes[run][request]};
+    }
+    return count;
+}
+
+/* A request that no other run has is a copy, and grows like the latest one of its size, or else is
+ * a kernel's scratch space, which soon levels off. */
 static void fit_curves(struct prediction *prediction, const struct request_sequence *base,
                        int64_t *const *sizes)
 {
+    struct map latest_of_size = {0};
     double total = 0;
 
     for (size_t i = 0; i < base->requests.count; i++) {
         struct curve_point points[MOST_RUNS];
-        size_t count = 0;
+        size_t others = gather_points(prediction, sizes, i, points);
         int64_t size = base->requests.items[i].size;
+        uint64_t alike = others ? 0 : map_get(&latest_of_size, (uint64_t)size);
 
-        for (size_t run = 0; run + 1 < prediction->count; run++) {
-            if (is_known(sizes[run][i]))
-                points[count++] = (struct curve_point){prediction->runs[run].n, sizes[run][i]};
+        points[others] = (struct curve_point){base->n, size};
+
+        struct curve curve =
+            alike ? prediction->requests.items[alike - 1].curve : curve_fit(points, others + 1);
+        array_push(&prediction->requests, (struct fitted_request){curve, is_known(sizes[0][i])});
+        if (others) {
+            map_put(&latest_of_size, (uint64_t)size, i + 1);
+            prediction->shares[curve_shape_of(&curve)] += (double)size;
+        } else {
+            prediction->unmatched_share += (double)size;
         }
-        points[count++] = (struct curve_point){base->n, size};
-
-        struct curve curve = count > 1 ? curve_fit(points, count)
-                                       : (struct curve){.linear = (double)size / (double)base->n};
-        *(count > 1 ? &prediction->shares[curve_shape_of(&curve)] : &prediction->unmatched_share) +=
-            (double)size;
         total += (double)size;
-        array_push(&prediction->curves, curve);
     }
     for (int shape = 0; shape < CURVE_SHAPES; shape++)
         prediction->shares[shape] /= total;
     prediction->unmatched_share /= total;
+    map_free(&latest_of_size);
 }
 
 static bool match_all(struct prediction *prediction, struct error *error)
@@ -124,7 +147,7 @@ static bool match_all(struct prediction *prediction, struct error *error)
     struct request_sequence base =
         request_sequence_of(&prediction->workload, prediction->runs[others].n);
     int64_t *sizes[MOST_RUNS] = {0};
-    bool matched = true;
+    bool matched = others > 0;
 
     for (size_t run = 0; matched && run < others; run++)
         matched = match_run(prediction, &base, &prediction->runs[run], &sizes[run], error);
@@ -176,6 +199,9 @@ static void state_assumptions(struct prediction *prediction)
     if (prediction->workload.survey->caveats.starts_mid_run)
         sentence_list_add(&prediction->assumptions,
                           "What was live when the history began is taken not to grow.");
+    if (curve_shape_of(&prediction->direct) != CURVE_FIXED)
+        sentence_list_add(&prediction->assumptions,
+                          "Direct allocations grew between the runs, and are taken to go on growing.");
     if (prediction->count == 2)
         sentence_list_add(&prediction->assumptions,
                           "Two runs fit straight lines. If N is a sequence length or an image's "
@@ -193,7 +219,7 @@ bool prediction_open(struct prediction *prediction, const struct sized_run *runs
         (scenario->settings && !replayer_accepts(workload, scenario->settings, error)) ||
         !match_all(prediction, error))
         return false;
-    if (!(prediction->shares[CURVE_FIXED] < 1))
+    if (!(prediction->shares[CURVE_LINEAR] + prediction->shares[CURVE_QUADRATIC] > 0))
         return error_set(error,
                          "no allocation is larger in %s than in %s: check that each N is its "
                          "trace's batch size",
@@ -205,7 +231,7 @@ bool prediction_open(struct prediction *prediction, const struct sized_run *runs
 
 void prediction_free(struct prediction *prediction)
 {
-    array_free(&prediction->curves);
+    array_free(&prediction->requests);
     sentence_list_free(&prediction->assumptions);
 }
 

@@ -17,13 +17,18 @@ struct forecast {
     int64_t failed_step;                   /* Or UNKNOWN. */
 };
 
+struct fitted_request {
+    struct curve curve;
+    bool in_smallest_run;
+};
+
 struct prediction {
     const struct sized_run *runs;
     size_t count;
     struct scenario scenario;
-    struct workload workload;   /* Of the largest run. */
-    ARRAY(struct curve) curves; /* One for each of its requests. */
-    struct curve direct;        /* What lies outside the pool. */
+    struct workload workload;              /* Of the largest run. */
+    ARRAY(struct fitted_request) requests; /* Its own, in order. */
+    struct curve direct;                   /* What lies outside the pool. */
     /* Shares of the bytes that it requested. They add up to 1. */
     double shares[CURVE_SHAPES], unmatched_share;
     sentence_list assumptions;

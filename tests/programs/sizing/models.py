@@ -1,7 +1,7 @@
 """Trains small models for three steps each, and prints PyTorch's counters for every run.
 
 Each argument is MODEL:N, and runs in a forked process with a trace of its own. N is the batch size,
-except for `attention`, where it is the length of the sequence.
+except for `attention` and `unrolled`, where it is the length of the sequence.
 """
 
 import gc
@@ -27,6 +27,20 @@ class Recurrent(nn.Module):
         return self.lstm(hidden)[0]
 
 
+class Unrolled(nn.Module):
+    """The number of its allocations, and not only their size, follows the sequence's length."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cell = nn.Linear(512, 512)
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        states = [hidden[:, 0]]
+        for position in range(1, hidden.size(1)):
+            states.append(self.cell(states[-1] + hidden[:, position]).tanh())
+        return torch.stack(states, 1)
+
+
 class PlainAttention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -41,7 +55,7 @@ def language_job(layers: list[nn.Module], batch_size: int, length: int) -> Job:
     model = nn.Sequential(
         nn.Embedding(VOCABULARY, 512), *layers, nn.Linear(512, VOCABULARY), nn.Flatten(0, 1)
     )
-    tokens = torch.randint(VOCABULARY, (batch_size, length))
+    tokens = torch.randint(VOCABULARY, (batch_size, length))  # mark: tokens
     return model, tokens, tokens.flatten().clone()
 
 
@@ -56,6 +70,10 @@ def lstm(batch_size: int) -> Job:
 
 def attention(length: int) -> Job:
     return language_job([PlainAttention(), PlainAttention()], 4, length)
+
+
+def unrolled(length: int) -> Job:
+    return language_job([Unrolled()], 256, length)
 
 
 def convolution(batch_size: int) -> Job:
@@ -79,7 +97,7 @@ def train(job: Callable[[int], Job], n: int) -> None:
 
 def run_case(case: str) -> bool:
     name, n = case.split(":")
-    jobs = {job.__name__: job for job in (transformer, lstm, attention, convolution)}
+    jobs = {job.__name__: job for job in (transformer, lstm, attention, unrolled, convolution)}
     fits = True
     try:
         train(jobs[name], int(n))

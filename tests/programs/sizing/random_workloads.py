@@ -35,18 +35,21 @@ class Workload:
         self.favourites = [int(2 ** self.generator.uniform(16, 27)) for _ in range(8)]
         self.streams = [torch.cuda.current_stream(), torch.cuda.Stream(), torch.cuda.Stream()]
         self.live: list[torch.Tensor] = []
+        self.live_bytes = 0
         self.graphs: list[torch.cuda.CUDAGraph] = []
 
     def allocate(self) -> None:
         size = random_size(self.generator, self.favourites)
         try:
             self.live.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+            self.live_bytes += size
         except torch.OutOfMemoryError:
             if not self.case.get("catches"):
                 raise
 
     def free(self) -> None:
         tensor = self.live.pop(self.generator.randrange(len(self.live)))
+        self.live_bytes -= tensor.numel()
         if self.generator.random() < 0.1:
             tensor.record_stream(self.streams[2])
 
@@ -56,7 +59,7 @@ class Workload:
             for _ in range(6):
                 self.allocate()
                 if self.generator.random() < 0.5:
-                    self.live.pop()
+                    self.live_bytes -= self.live.pop().numel()
         self.graphs = [*self.graphs[-1:], graph]
 
     def step(self) -> None:
@@ -65,16 +68,18 @@ class Workload:
             torch.cuda.empty_cache()
         elif choice < 0.008 and self.case.get("graphs"):
             self.capture()
-        elif self.live and (choice < 0.45 or sum(map(len, self.live)) > LIVE_BYTES):
+        elif self.live and (choice < 0.45 or self.live_bytes > LIVE_BYTES):
             self.free()
-        else:
-            with torch.cuda.stream(self.streams[self.generator.random() < 0.15]):
+        elif self.generator.random() < 0.15:
+            with torch.cuda.stream(self.streams[1]):
                 self.allocate()
+        else:
+            self.allocate()
 
     def run(self) -> None:
         if "fraction" in self.case:
             torch.cuda.set_per_process_memory_fraction(self.case["fraction"])
-        for index in range(OPERATIONS):
+        for index in range(self.case.get("operations", OPERATIONS)):
             if index == OPERATIONS // 2 and "later_settings" in self.case:
                 torch.cuda.memory._set_allocator_settings(self.case["later_settings"])
             self.step()
