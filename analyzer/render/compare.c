@@ -124,8 +124,9 @@ void print_comparison(const struct terminal *terminal, const struct comparison *
         terminal_line(terminal, STYLE_DIM, "  and %zu more, which --top 0 shows",
                       comparison->sites.count - most_sites);
     terminal_blank_line(terminal);
-    terminal_line(terminal, STYLE_PLAIN, "A trend follows the most that its row ever held.%s",
-                  comparison->has_sizes ? "" : " Write N=INPUT to get the bytes for each sample.");
+    if (!comparison->has_sizes)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "Write each input as N=INPUT to get the bytes a sample.");
     print_notes(terminal, comparison->notes.items, comparison->notes.count);
     print_run_notes(terminal, comparison->runs, comparison->count);
 }

@@ -25,7 +25,8 @@ def test_peaks_at_four_times_the_largest_traced_size(trained, sized, model, size
         assert predicted[key] == pytest.approx(rerun[key], rel=tolerance)
     assert (predicted["shares"]["quadratic"] > 0.1) == (model == "attention")
     assert sum(predicted["shares"].values()) + predicted["unmatched_share"] == pytest.approx(1)
-    assert not any("rough" in sentence for sentence in predicted["assumptions"])
+    # A batch of one does without some copies, which the backward check notices.
+    assert any("rough" in sentence for sentence in predicted["assumptions"]) == (sizes[0] == 1)
 
 
 def test_two_traces_miss_quadratic_growth_and_say_so(trained, sized):

@@ -2,8 +2,9 @@
 
 #include "analysis/holders.h"
 
-/* Rows this close, as a share of the larger, count as equal. */
-#define FIXED_WITHIN 200
+/* Figures that differ by less than one part in so many count as equal. Blocks have rounding. */
+#define REQUESTS_FIXED_WITHIN 200
+#define BLOCKS_FIXED_WITHIN 8
 
 /* One run's passes. A block's category is known only when its life ends, so a first pass finds
  * them all, and a second follows the sums. */
@@ -161,7 +162,8 @@ static void add_run(struct comparison *comparison, struct map *rows_by_name, siz
     map_free(&tally.positions);
 }
 
-static void find_trend(const struct comparison *comparison, struct comparison_row *row)
+static void follow_trend(const struct comparison *comparison, struct comparison_row *row,
+                         const int64_t *bytes, int64_t fixed_within)
 {
     struct curve_point points[MOST_RUNS];
     int64_t least = INT64_MAX;
@@ -169,16 +171,28 @@ static void find_trend(const struct comparison *comparison, struct comparison_ro
     bool rises = comparison->has_sizes;
 
     for (size_t run = 0; run < comparison->count; run++) {
-        points[run] = (struct curve_point){comparison->runs[run].n, row->most[run]};
-        rises &= row->most[run] >= most;
-        least = smaller(least, row->most[run]);
-        most = larger(most, row->most[run]);
+        points[run] = (struct curve_point){comparison->runs[run].n, bytes[run]};
+        rises &= bytes[run] >= most;
+        least = smaller(least, bytes[run]);
+        most = larger(most, bytes[run]);
     }
-    row->trend = most - least <= most / FIXED_WITHIN ? TREND_FIXED
+    row->trend = most - least <= most / fixed_within ? TREND_FIXED
                  : rises                             ? TREND_SCALES
                                                      : TREND_DIFFERS;
     row->curve = row->trend == TREND_SCALES ? curve_fit(points, comparison->count)
                                             : (struct curve){.constant = (double)most};
+}
+
+/* A row's highest moment can be fixed while its part in the peak grows, as with the temporaries of
+ * an update and those of a backward pass. */
+static void find_trend(const struct comparison *comparison, struct comparison_row *row)
+{
+    struct comparison_row at_peaks = *row;
+
+    follow_trend(comparison, row, row->most, REQUESTS_FIXED_WITHIN);
+    follow_trend(comparison, &at_peaks, row->bytes, BLOCKS_FIXED_WITHIN);
+    if (row->trend == TREND_FIXED && at_peaks.trend != TREND_FIXED && !comparison->peak_moves)
+        *row = at_peaks;
 }
 
 static int64_t weight_of(const struct comparison_row *row)
@@ -209,7 +223,9 @@ static void add_notes(struct comparison *comparison)
         struct site_text peak =
             site_text_of(&run->survey->sites, run->device->allocated_peak->moment.at.stack);
 
-        if (strcmp(peak.text, first_peak.text) != 0)
+        bool differs = strcmp(peak.text, first_peak.text) != 0;
+        comparison->peak_moves |= differs;
+        if (differs)
             sentence_list_add(&comparison->notes,
                               "%s peaks at %s, and %s at %s, so even a fixed row can "
                               "differ between them.",
@@ -231,6 +247,7 @@ struct comparison comparison_of(const struct sized_run *runs, size_t count)
         add_run(&comparison, &rows_by_name, run);
     }
     map_free(&rows_by_name);
+    add_notes(&comparison);
     for (int category = 0; category < CATEGORIES; category++)
         find_trend(&comparison, &comparison.categories[category]);
     array_for_each (row, &comparison.sites) {
@@ -240,7 +257,6 @@ struct comparison comparison_of(const struct sized_run *runs, size_t count)
     }
     comparison.sites.count = kept;
     array_sort(&comparison.sites, by_weight);
-    add_notes(&comparison);
     return comparison;
 }
 

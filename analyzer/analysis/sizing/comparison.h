@@ -24,7 +24,8 @@ struct comparison_row {
 struct comparison {
     const struct sized_run *runs;
     size_t count;
-    bool has_sizes; /* Every run has an N, and they rise. */
+    bool has_sizes;  /* Every run has an N, and they rise. */
+    bool peak_moves; /* The runs peak at different sites. */
     struct comparison_row categories[CATEGORIES];
     ARRAY(struct comparison_row) sites; /* That hold memory at some peak, largest first. */
     sentence_list notes;

@@ -200,8 +200,9 @@ static void state_assumptions(struct prediction *prediction)
         sentence_list_add(&prediction->assumptions,
                           "What was live when the history began is taken not to grow.");
     if (curve_shape_of(&prediction->direct) != CURVE_FIXED)
-        sentence_list_add(&prediction->assumptions,
-                          "Direct allocations grew between the runs, and are taken to go on growing.");
+        sentence_list_add(
+            &prediction->assumptions,
+            "Direct allocations grew between the runs, and are taken to go on growing.");
     if (prediction->count == 2)
         sentence_list_add(&prediction->assumptions,
                           "Two runs fit straight lines. If N is a sequence length or an image's "
