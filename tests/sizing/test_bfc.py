@@ -1,6 +1,7 @@
 """The BFC model is held against TensorFlow's real allocator."""
 
 import pytest
+
 from support import PROGRAMS, vramtrace, vramtrace_json
 
 GROWTH = ("true", "false")

@@ -1,4 +1,5 @@
 import pytest
+
 from support import PROGRAMS, marked_line, vramtrace, vramtrace_json
 
 MODELS = PROGRAMS / "sizing" / "models.py"

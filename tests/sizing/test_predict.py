@@ -1,6 +1,7 @@
 """Predictions are held against the counters of PyTorch, really rerun at the predicted size."""
 
 import pytest
+
 from support import vramtrace, vramtrace_json
 
 
@@ -45,10 +46,12 @@ def test_the_largest_batch_runs_and_the_next_does_not(train, sized):
     reruns = train(f"convolution:{largest}", f"convolution:{largest + 1}", capacity="2GiB")
 
     assert [case.counters["fits"] for case in reruns.values()] == [True, False]
-    assert predicted["fits"] and predicted["outside_bytes"] > 0
+    assert predicted["fits"]
+    assert predicted["outside_bytes"] > 0
     assert f"The largest batch is {largest}, with " in vramtrace("predict", *operands).stdout
     beyond = vramtrace_json("predict", *operands, "--at", largest + 1)
-    assert not beyond["fits"] and beyond["failure"]["shortfall_bytes"] > 0
+    assert not beyond["fits"]
+    assert beyond["failure"]["shortfall_bytes"] > 0
 
     failed = reruns[f"convolution:{largest + 1}"].trace
     refusal = vramtrace("predict", operands[0], f"{largest + 1}={failed}", status=2)

@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+
 from support import EXAMPLES, PROGRAMS, vramtrace, vramtrace_json
 
 MBART = EXAMPLES / "mbart.py"
@@ -30,8 +31,11 @@ def test_a_job_that_the_remedy_cures(mbart):
 
     assert (failed.counters["fits"], rerun.counters["fits"]) == (False, True)
     assert trial["gets_past"]
-    assert 0 < trial["spare_bytes"] <= -oom["request_bytes"] + sum(
-        oom["ledger"][term] for term in ("free_bytes", "idle_bytes", "rounding_bytes")
+    assert (
+        0
+        < trial["spare_bytes"]
+        <= -oom["request_bytes"]
+        + sum(oom["ledger"][term] for term in ("free_bytes", "idle_bytes", "rounding_bytes"))
     )
     assert fixes["smaller_batch"]["replay"] is None
     assert shlex.split(trial["rerun"])[:6] == [
@@ -59,5 +63,6 @@ def test_replay_does_not_claim_that_such_a_job_fits_to_its_end(mbart):
 
     assert not vramtrace_json("replay", trace)["fits"]
     assert vramtrace_json("replay", trace, "--alloc-conf", EXPANDABLE)["ends_at_oom"]
-    assert "It fits" not in text and "proves nothing past that point" in text
+    assert "It fits" not in text
+    assert "proves nothing past that point" in text
     assert "--simulate a10g --" in vramtrace("replay", trace, "--gpu", "a10g").stdout

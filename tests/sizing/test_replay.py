@@ -4,6 +4,7 @@ import csv
 import json
 
 import pytest
+
 from support import GIB, MIB, PROGRAMS, built_program, vramtrace, vramtrace_json
 
 SETTINGS = [

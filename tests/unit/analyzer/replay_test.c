@@ -37,7 +37,7 @@ static void check_books(const struct arena *arena, int64_t used)
     assert_int_equal(unused_chunks, 0);
     assert_int_equal(bytes[CHUNK_USED], used);
     assert_int_equal(bytes[CHUNK_USED] + bytes[CHUNK_FREE], arena->reserved);
-    assert_true(arena_room(arena) >= 0);
+    assert_true(arena_free_on_card(arena) >= 0);
 }
 
 /* Takes the settings in turn, as a program that changes them at run time. */
