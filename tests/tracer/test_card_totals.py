@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import GIB, MIB, built_program, run_program, vramtrace_json
+from support import GIB, MIB, PROGRAMS, built_program, marked_line, run_program, vramtrace_json
 
 PROGRAM = "tracer/card_totals"
 CONTEXT = 300 * MIB
@@ -56,3 +56,10 @@ def test_capacity_makes_a_large_card_small(preloaded, way):
     assert oom["cause"] == "capacity"
     assert oom["ledger"]["capacity_bytes"] == 4 * GIB
     assert oom["ledger"]["free_bytes"] == told["free_after"]
+
+
+def test_direct_allocations_name_their_library(record):
+    source = PROGRAMS / "tracer" / "nvidia_libraries.c"
+    (device,) = record(built_program("tracer/nvidia_libraries")).json("report")["devices"]
+    named = {site["library"]: site["line"] for site in device["end"]["direct_by"]}
+    assert named == {name: marked_line(source, name) for name in ("cuBLAS", "cuFFT", "NCCL")}
