@@ -126,6 +126,7 @@ def test_every_real_snapshot_draws_with_its_peak(show, corpus):
             expect(page.locator("#timeline")).to_have_count(0)
         else:
             assert readout(page, "allocated") in peaks, name
+            assert page.locator(".chart .reserved").get_attribute("d").count("M") == 1, name
         assert page.locator(".map .part").count(), name
         assert not re.search("NaN|undefined|null", page.locator("#verdict").inner_text()), name
         page.close()

@@ -76,7 +76,7 @@ static void write_step_marks(struct json *json, const struct timeline *timeline,
 static uint64_t first_measured(const struct timeline *timeline)
 {
     array_for_each (point, &timeline->points) {
-        if (is_known(point->allocated))
+        if (point->reserved > 0 || point->ooms)
             return point->start;
     }
     return timeline->start;
