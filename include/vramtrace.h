@@ -24,6 +24,8 @@ struct vramtrace_functions {
     void (*pool_alloc)(vramtrace_pool pool, const void *block, size_t requested, size_t size);
     void (*pool_free)(vramtrace_pool pool, const void *block);
     void (*pool_out_of_memory)(vramtrace_pool pool, size_t requested);
+    /* Writes all that was recorded, and returns the trace's path, or NULL if there is none yet. */
+    const char *(*flush)(void);
 };
 
 /* NULL without the tracer. A weak symbol would not do: a program that is not position-independent

@@ -3,6 +3,8 @@
 #include "pools/custom.h"
 #include "support/process.h"
 #include "vramtrace.h"
+#include "writer/recorder.h"
+#include "writer/trace_file.h"
 
 static void push(const char *name)
 {
@@ -12,6 +14,14 @@ static void push(const char *name)
 static void pop(void)
 {
     range_pop();
+}
+
+static const char *flush(void)
+{
+    if (!recorder_started())
+        return NULL;
+    recorder_flush();
+    return trace_file_path();
 }
 
 EXPORT const struct vramtrace_functions vramtrace_api = {
@@ -25,4 +35,5 @@ EXPORT const struct vramtrace_functions vramtrace_api = {
     .pool_alloc = custom_pool_alloc,
     .pool_free = custom_pool_free,
     .pool_out_of_memory = custom_pool_out_of_memory,
+    .flush = flush,
 };
