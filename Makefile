@@ -21,7 +21,7 @@ sanitized = $(patsubst %.c,$(BUILD)/sanitized/%.o,$(1))
 .SECONDARY:
 
 include $(wildcard interpose/build.mk simulator/build.mk analyzer/build.mk tests/build.mk \
-    tests/fuzz/build.mk)
+    tests/fuzz/build.mk packaging/build.mk)
 
 .PHONY: all clean
 all: $(PRODUCTS)

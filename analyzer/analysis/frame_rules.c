@@ -13,7 +13,7 @@ static const char *const runtime_modules[] = {
     "_ctypes.*",     "libasan*",  "libtsan*",    "linux-vdso*", NULL,
 };
 
-static const char *const runtime_paths[] = {"*/lib/vramtrace/*", NULL};
+static const char *const runtime_paths[] = {"*/lib/vramtrace/*", "*/libexec/vramtrace/*", NULL};
 
 /* What a static runtime and the compiler's start-up code put into the user's own binary. */
 static const char *const runtime_functions[] = {

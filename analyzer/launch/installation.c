@@ -18,6 +18,13 @@ char *installation_find(const char *name, struct error *error)
 
     char *expected = string_format("%s/../lib/vramtrace/%s", command, name);
     char *found = realpath(expected, NULL);
+    if (!found) {
+        /* A wheel's place, because `pip install --target` drops lib/. */
+        char *in_wheel = string_format("%s/../libexec/vramtrace/%s", command, name);
+
+        found = realpath(in_wheel, NULL);
+        free(in_wheel);
+    }
     if (!found)
         error_set(error, "%s is missing: run `make`, and keep bin/ and lib/ together", expected);
     free(expected);
