@@ -11,6 +11,7 @@ pytestmark = pytest.mark.gpu
 
 STEPS = PROGRAMS / "pools" / "jax_steps.py"
 HOLES = PROGRAMS / "pools" / "jax_holes.py"
+WAITS = PROGRAMS / "pools" / "jax_waits.py"
 DEVICES = PROGRAMS / "pools" / "jax_devices.py"
 
 
@@ -71,6 +72,18 @@ def test_holes_are_fragmentation_and_the_advice_cures_it(record, jax_python):
 
     cured = record(jax_python, HOLES, capacity="2GiB", env=as_environment(oom["fixes"][0]))
     assert cured.json("report")["devices"][0]["peak_allocated_bytes"] >= 1400 * MIB
+
+
+def test_a_waiting_request_does_not_hold_up_the_free_that_it_needs(record, jax_python, device_of):
+    run = record(jax_python, WAITS, capacity="2GiB")
+    assert_equal_to_jax(device_of(run), run.printed())
+    assert device_of(run)["ooms"] == 0
+
+
+def test_unified_memory_stands_apart_and_is_said_to_be_unseen(record, jax_python, device_of):
+    run = record(jax_python, WAITS, capacity="2GiB", env={"TF_FORCE_UNIFIED_MEMORY": "1"})
+    assert device_of(run)["peak_managed_bytes"] == run.printed()["peak_pool_bytes"]
+    assert "cannot see into a pool of JAX's" in run.text("report")
 
 
 def test_each_device_has_its_pool_and_the_users_lines(record, jax_python, real_gpu):
