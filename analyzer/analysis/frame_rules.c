@@ -124,6 +124,7 @@ static const struct activity_rule {
     {"*transformers/*", "from_pretrained", ACTIVITY_BUILDING, 0},
     {"*transformers/core_model_loading.py", "*", ACTIVITY_BUILDING, 0},
     {NULL, "xla::gpu::GpuCompiler::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
+    {NULL, "*xla::gpu::GpuProfiler::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*ScratchAllocator*::AllocateBytes*", ACTIVITY_WORKSPACE, 0},

@@ -90,9 +90,9 @@ static void print_remarks(const struct terminal *terminal, const struct device_s
                       SIZE_TEXT(device->peak_managed));
     if (device->retries)
         terminal_line(
-            terminal, STYLE_PLAIN,
-            "The pool hit the card's limit %s time%s, and went on after freeing its cache.",
-            COUNT_TEXT(device->retries), plural(device->retries));
+            terminal, STYLE_PLAIN, "The pool hit the card's limit %s time%s, and went on %s.",
+            COUNT_TEXT(device->retries), plural(device->retries),
+            framework_of(&device->setup)->empty_cache ? "after freeing its cache" : "with less");
     if (device->peak_in_gap)
         terminal_line(terminal, STYLE_WARNING,
                       "A peak fell into a gap of the trace, so the highest moments that were kept "

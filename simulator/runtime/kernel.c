@@ -162,6 +162,13 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *found, const void *
     return IN_CONTEXT(get_function_attributes(found, (CUfunction)function));
 }
 
+cudaError_t cudaGetFuncBySymbol(CUfunction *function, const void *symbol)
+{
+    REQUIRE_VALUE(function && symbol);
+    *function = (CUfunction)symbol;
+    return cudaSuccess;
+}
+
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value)
 {
     return IN_CONTEXT(
