@@ -36,7 +36,8 @@ void range_end(uint64_t id)
 {
     KEEP_ERRNO;
 
-    record(&(struct vrt_record){VRT_RANGE_END, .range = {id, 0}});
+    if (!this_thread.uses_lock)
+        record(&(struct vrt_record){VRT_RANGE_END, .range = {id, 0}});
 }
 
 int range_push(const char *name)

@@ -14,6 +14,8 @@ static __thread uint64_t refused_bytes;
 /* NULL for an id that this process did not give out. */
 static const struct device *device_of(uint32_t pool)
 {
+    if (this_thread.uses_lock)
+        return NULL;
     tracer_lock();
 
     const struct device *const *kept = table_find(&devices_by_pool, pool);

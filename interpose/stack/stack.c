@@ -132,7 +132,7 @@ EXPORT int dlclose(void *handle)
     uint64_t unloads = loader_unloads();
     int result = real_dlclose(handle);
 
-    if (loader_unloads() != unloads) {
+    if (loader_unloads() != unloads && !this_thread.uses_lock) {
         native_stack_forget_rules();
         tracer_lock();
         native_frames_forget();

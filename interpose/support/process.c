@@ -17,12 +17,14 @@ static PER_PROCESS pthread_mutex_t lock;
 
 void tracer_lock(void)
 {
+    this_thread.uses_lock = true;
     pthread_mutex_lock(&lock);
 }
 
 void tracer_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+    this_thread.uses_lock = false;
 }
 
 static uint64_t read_clock(clockid_t clock)
@@ -43,19 +45,12 @@ uint64_t wall_clock_microseconds(void)
     return read_clock(CLOCK_REALTIME);
 }
 
-/* Zeroed mutexes and conditions follow the wall clock. */
+/* A zeroed condition follows the wall clock. */
 static struct timespec wall_clock_after(uint64_t microseconds)
 {
     uint64_t time = wall_clock_microseconds() + microseconds;
 
     return (struct timespec){(time_t)(time / 1000000), (long)(time % 1000000 * 1000)};
-}
-
-bool tracer_lock_within(uint64_t microseconds)
-{
-    struct timespec until = wall_clock_after(microseconds);
-
-    return pthread_mutex_timedlock(&lock, &until) == 0;
 }
 
 bool tracer_wait(pthread_cond_t *condition, uint64_t deadline)

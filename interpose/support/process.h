@@ -21,12 +21,15 @@ struct thread_state {
     uint32_t id;              /* In the trace; 0 until the thread's first event. */
     uint32_t inherited_stack; /* Of the thread on whose behalf this one works. */
     bool in_driver_hook;
+
+    /* A hook sees this set only if a signal handler has interrupted the tracer and called exit,
+     * whose handlers then free memory. Waiting for the lock would hang the program. */
+    volatile bool uses_lock;
 };
 
 extern __thread struct thread_state this_thread;
 
 void tracer_lock(void);
-bool tracer_lock_within(uint64_t microseconds);
 void tracer_unlock(void);
 
 /* Waits with the lock held. Returns false once the deadline, a clock_microseconds(), has passed. */

@@ -30,7 +30,7 @@ static PER_PROCESS struct {
     bool has_writer;
     bool writer_is_stuck; /* Nobody waits for it until it has moved again. */
     bool exiting;
-    uint64_t maybe_exit_status;
+    _Atomic uint64_t maybe_exit_status;
 
     uint64_t start_time;
     size_t chunk_bytes;
@@ -293,9 +293,7 @@ void recorder_report_write_error(int error)
 static void remember_exit_status(int status, void *unused)
 {
     (void)unused;
-    tracer_lock();
     recorder.maybe_exit_status = vrt_maybe((uint8_t)status);
-    tracer_unlock();
 }
 
 static void open_trace(void)
@@ -341,9 +339,9 @@ void recorder_start(void)
 
 __attribute__((destructor)) static void finish_trace(void)
 {
-    /* If a signal handler called exit, this thread may hold the lock already. */
-    if (!recorder_started() || !tracer_lock_within(PATIENCE_MICROSECONDS / 5))
+    if (!recorder_started() || this_thread.uses_lock)
         return;
+    recorder_lock();
     record_locked(&(struct vrt_record){VRT_END, .end = {recorder.maybe_exit_status}});
     recorder.exiting = true;
     wait_for_writer();
