@@ -96,12 +96,13 @@ static bool match_run(const struct prediction *prediction, const struct request_
                      run->name, prediction->runs[prediction->count - 1].name, floor(100 * least));
 }
 
+/* `sizes` has an array for each smaller run, and then NULL. */
 static size_t gather_points(const struct prediction *prediction, int64_t *const *sizes,
                             size_t request, struct curve_point *points)
 {
     size_t count = 0;
 
-    for (size_t run = 0; run + 1 < prediction->count; run++) {
+    for (size_t run = 0; sizes[run]; run++) {
         if (is_known(sizes[run][request]))
             points[count++] = (struct curve_point){prediction->runs[run].n, sizes[run][request]};
     }
@@ -126,7 +127,8 @@ static void fit_curves(struct prediction *prediction, const struct request_seque
 
         struct curve curve =
             alike ? prediction->requests.items[alike - 1].curve : curve_fit(points, others + 1);
-        array_push(&prediction->requests, (struct fitted_request){curve, is_known(sizes[0][i])});
+        array_push(&prediction->requests,
+                   (struct fitted_request){curve, others && points[0].n == prediction->runs[0].n});
         if (others) {
             map_put(&latest_of_size, (uint64_t)size, i + 1);
             prediction->shares[curve_shape_of(&curve)] += (double)size;
@@ -147,7 +149,7 @@ static bool match_all(struct prediction *prediction, struct error *error)
     struct request_sequence base =
         request_sequence_of(&prediction->workload, prediction->runs[others].n);
     int64_t *sizes[MOST_RUNS] = {0};
-    bool matched = others > 0;
+    bool matched = true;
 
     for (size_t run = 0; matched && run < others; run++)
         matched = match_run(prediction, &base, &prediction->runs[run], &sizes[run], error);
