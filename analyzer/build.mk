@@ -3,7 +3,7 @@ ANALYZER_SOURCES := $(call sources,analyzer)
 ANALYZER_PARTS := $(filter-out analyzer/cli/main.c,$(ANALYZER_SOURCES))
 ANALYZER_LIBS := -lzstd -lz
 ANALYZER_LIBS += -lm
-ANALYZER_LIBS += -ldw -lelf -liberty -lz
+ANALYZER_LIBS += -ldw -lelf -liberty -lz -pthread
 
 PRODUCTS += $(BIN_DIR)/vramtrace
 

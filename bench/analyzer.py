@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import random
 import resource
 import statistics
 import subprocess
@@ -14,16 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support import EXAMPLES, GIB, MIB, VRAMTRACE, vramtrace
-from support.made_trace import HEADER, Kind, MadeTrace, varints
+from support.long_trace import CHUNK_EVENTS, packed_history
+from support.made_trace import HEADER, MadeTrace
 
 RUNS = 3
 LEAST_EVENTS_A_SECOND = 10e6
 MOST_MEMORY = 512 * MIB
 MOST_SLOWDOWN_AT_TEN_TIMES = 11
-
-SEGMENTS, SLOTS, SLOT_BYTES = 1000, 10, 2 * MIB
-STACKS, DEPTH = 2000, 40
-CHUNK_EVENTS = 100_000
 
 
 @dataclass
@@ -33,65 +29,13 @@ class Measurement:
     memory: int
 
 
-def pack(chunk: bytes) -> bytes:
-    command = ["zstd", "--check", f"--stream-size={len(chunk)}"]
-    return subprocess.run(command, input=chunk, capture_output=True, check=True).stdout
-
-
-def make_stacks(trace: MadeTrace) -> list[int]:
-    frames = [
-        trace.define(Kind.FRAME, 1, 0, 0, "forward", f"/home/a/layer{line % 50}.py", line)
-        for line in range(1, 2001)
-    ]
-    stacks = []
-    for _ in range(STACKS):
-        stack = 0
-        for frame in random.sample(frames, DEPTH):
-            stack = trace.call(stack, frame)
-        stacks.append(stack)
-    return stacks
-
-
-def add_steps(trace: MadeTrace, stacks: list[int], slots: list[int]) -> None:
-    """Sizes, places and stacks are random, which is harder to unpack and to predict than a loop."""
-    for _ in range(CHUNK_EVENTS // (2 * len(slots))):
-        for address in random.sample(slots, len(slots)):
-            size = random.randrange(512, SLOT_BYTES - 512)
-            stack = random.choice(stacks)
-            trace.event(
-                Kind.ALLOC, address, 1, stack, size, -size % 512, after=random.randrange(40)
-            )
-        for address in random.sample(slots, len(slots)):
-            trace.event(Kind.FREE, address, 1, random.choice(stacks), after=random.randrange(40))
-
-
 def write_synthetic(folder: Path, lengths: list[int]) -> list[Path]:
-    """Half of 10,000 blocks stay live, and each step allocates and frees the other half."""
-    random.seed(1)
-    trace = MadeTrace(80 * GIB)
-    stacks = make_stacks(trace)
-    slots: list[int] = []
-    for segment in range(SEGMENTS):
-        start = (127 << 40) - segment * 32 * MIB
-        trace.event(Kind.SEGMENT_ADD, start, 1, 0, SLOTS * SLOT_BYTES)
-        slots += range(start, start + SLOTS * SLOT_BYTES, SLOT_BYTES)
-    for address in slots[::2]:
-        trace.event(Kind.ALLOC, address, 1, random.choice(stacks), SLOT_BYTES)
-    trace.flush()
-    head = HEADER + b"".join(map(pack, trace.chunks))
-
-    began = trace.time
-    add_steps(trace, stacks, slots[1::2])
-    trace.flush()
-    body = trace.chunks[-1][len(varints(2, began)) :]
-    chunks = [
-        pack(varints(2, began + number * (trace.time - began)) + body)
-        for number in range(max(lengths) // CHUNK_EVENTS)
-    ]
+    """Random steps are harder to unpack and to predict than a loop."""
+    head, chunks = packed_history(MadeTrace(80 * GIB), max(lengths), is_loop=False)
     paths = [folder / f"{length}.vrt" for length in lengths]
     for path, length in zip(paths, lengths):
         with path.open("wb") as file:
-            file.writelines([head, *chunks[: length // CHUNK_EVENTS]])
+            file.writelines([HEADER, head, *chunks[: length // CHUNK_EVENTS]])
     return paths
 
 

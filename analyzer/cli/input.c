@@ -50,9 +50,8 @@ static int by_rank(const void *left, const void *right)
 {
     const struct trace *first = *(struct trace *const *)left;
     const struct trace *second = *(struct trace *const *)right;
-    int order = COMPARE((uint64_t)rank_of(first), (uint64_t)rank_of(second));
 
-    return order ? order : strverscmp(first->path, second->path);
+    return compare_ranks(rank_of(first), first->path, rank_of(second), second->path);
 }
 
 /* The usual limit of 1,024 descriptors is below what a large job's folder needs. */
@@ -76,7 +75,7 @@ static bool is_chosen(const struct input *input, const struct trace *trace, size
     return !is_known(input->rank) || rank == input->rank || trace_messages(trace);
 }
 
-static struct trace *open_file(const struct input *input, const char *path, struct error *error)
+struct trace *input_open_file(const struct input *input, const char *path, struct error *error)
 {
     struct trace *trace = trace_open(path, error);
 
@@ -97,7 +96,7 @@ bool input_open(struct input *input, struct error *error)
         return false;
     allow_open_files(paths.count);
     array_for_each (path, &paths) {
-        struct trace *trace = open_file(input, *path, error);
+        struct trace *trace = input_open_file(input, *path, error);
 
         if (trace && is_chosen(input, trace, paths.count))
             array_push(&input->traces, trace);

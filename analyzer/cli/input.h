@@ -28,4 +28,7 @@ int input_parse_options(struct input *input, const struct command *command,
 bool input_open(struct input *input, struct error *error);
 void input_close(struct input *input);
 
+/* Opens one of its files, for the caller to close. */
+struct trace *input_open_file(const struct input *input, const char *path, struct error *error);
+
 #endif

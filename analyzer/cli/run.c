@@ -1,8 +1,8 @@
+#include "cli/job_input.h"
 #include "cli/launch_options.h"
-#include "cli/surveys.h"
 #include "launch/child.h"
+#include "render/job.h"
 #include "render/report.h"
-#include "symbols/frame_names.h"
 #include "tracer_settings.h"
 
 static void check_settings(const struct launch_settings *settings, bool no_record)
@@ -19,42 +19,61 @@ static void check_settings(const struct launch_settings *settings, bool no_recor
         fail("--steps has to count the steps that --max-size would drop: leave out one of them");
 }
 
-static survey_list survey_all(const path_list *paths)
+static void suggest_report(const struct terminal *terminal, const struct input *input)
 {
-    survey_list surveys = {0};
-    struct error error;
-
-    array_for_each (path, paths) {
-        struct trace *trace = trace_open(*path, &error);
-
-        if (!trace) {
-            warning("%s", error.message);
-            continue;
-        }
-        frame_names_complete(trace);
-        array_push(&surveys, survey_trace(trace, &(struct survey_options){.device = UNKNOWN}));
-    }
-    return surveys;
+    terminal_line(terminal, STYLE_DIM, "See who holds it with `vramtrace report %s`.", input->path);
 }
 
-/* Returns whether any process had an OOM. */
-static bool print_all_peaks(const struct text_view *view, const survey_list *surveys)
+static void summarise_process(const struct text_view *view, const struct input *input,
+                              const char *path)
 {
-    bool had_oom = false;
+    struct error error;
+    struct survey *survey = job_open_file(input, path, &error);
 
-    array_for_each (survey, surveys) {
-        array_for_each (device, &(*survey)->devices)
-            print_peaks(view, *survey, device);
-        had_oom |= (*survey)->log.ooms.count > 0;
+    if (!survey) {
+        warning("%s", error.message);
+        return;
     }
-    return had_oom;
+    array_for_each (device, &survey->devices)
+        print_peaks(view, survey, device);
+    if (survey->log.ooms.count) {
+        const survey_list alone = {&survey, 1, 1};
+        struct job job = job_of_surveys(input, &alone);
+
+        terminal_blank_line(&view->terminal);
+        print_explanations(&alone, stderr);
+        if (!view->names_processes)
+            print_job_findings(&view->terminal, &job);
+        job_free(&job);
+    } else {
+        suggest_report(&view->terminal, input);
+    }
+    job_close_member(survey);
+}
+
+static void summarise_job(const struct terminal *terminal, const struct input *input,
+                          const path_list *paths)
+{
+    struct job job = job_read(input, paths, NULL, NULL);
+
+    if (job.members.count) {
+        print_ranks(terminal, &job);
+        if (job_member_to_explain(&job)->ooms) {
+            terminal_blank_line(terminal);
+            job_explain(input, &job, stderr);
+        } else {
+            print_job_findings(terminal, &job);
+            suggest_report(terminal, input);
+        }
+    }
+    job_free(&job);
 }
 
 static void summarise(const struct launch_settings *settings, const struct launch_result *result)
 {
     const size_t count = result->traces.count;
     const struct text_view view = {.terminal = terminal_open(stderr),
-                                   .names_processes = count > 1 || result->is_one_rank};
+                                   .names_processes = result->is_one_rank};
     const struct terminal *terminal = &view.terminal;
 
     if (!count) {
@@ -72,21 +91,11 @@ static void summarise(const struct launch_settings *settings, const struct launc
                       "%zu still running, and still being recorded: `vramtrace watch` follows.",
                       result->still_running);
 
-    survey_list surveys = survey_all(&result->traces);
-    if (print_all_peaks(&view, &surveys)) {
-        terminal_blank_line(terminal);
-        print_explanations(&surveys, stderr, true);
-    } else {
-        terminal_line(terminal, STYLE_DIM, "See who holds it with `vramtrace report %s`.",
-                      settings->output);
-    }
-    array_for_each (survey, &surveys) {
-        struct trace *trace = (*survey)->trace;
-
-        survey_destroy(*survey);
-        trace_close(trace);
-    }
-    array_free(&surveys);
+    const struct input input = {.path = settings->output, .device = UNKNOWN, .rank = UNKNOWN};
+    if (count == 1)
+        summarise_process(&view, &input, result->traces.items[0]);
+    else
+        summarise_job(terminal, &input, &result->traces);
 }
 
 static int run_run(int argc, char **argv)

@@ -12,12 +12,26 @@ static int is_trace(const struct dirent *entry)
     return entry->d_name[0] != '.' && text_ends_with(entry->d_name, VRT_FILE_SUFFIX);
 }
 
+bool input_is_folder(const char *input)
+{
+    struct stat status;
+
+    return stat(input, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+int compare_ranks(int64_t first_rank, const char *first_path, int64_t second_rank,
+                  const char *second_path)
+{
+    int order = COMPARE((uint64_t)first_rank, (uint64_t)second_rank);
+
+    return order ? order : strverscmp(first_path, second_path);
+}
+
 bool input_list_files(const char *input, path_list *paths, struct error *error)
 {
     struct dirent **entries;
-    struct stat status;
 
-    if (stat(input, &status) != 0 || !S_ISDIR(status.st_mode)) {
+    if (!input_is_folder(input)) {
         array_push(paths, string_format("%s", input));
         return true;
     }

@@ -8,6 +8,10 @@
 /* The fatal OOM, then those survived, then the headroom of devices that had none. */
 void print_explanation(const struct text_view *view, const struct explanation *explanation);
 
+/* Items of `ooms`, and of `headroom`. */
+void json_explained_ooms(struct json *json, const struct explanation *explanation);
+void json_headrooms(struct json *json, const struct explanation *explanation);
+
 /* Adds `ooms` and `headroom`. */
 void json_explanations_fields(struct json *json, const struct explanation *explanations,
                               size_t count);

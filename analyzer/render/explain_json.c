@@ -89,6 +89,18 @@ static void json_headroom(struct json *json, struct survey *survey,
     json_end_object(json);
 }
 
+void json_explained_ooms(struct json *json, const struct explanation *explanation)
+{
+    array_for_each (oom, &explanation->ooms)
+        json_oom(json, explanation->survey, oom);
+}
+
+void json_headrooms(struct json *json, const struct explanation *explanation)
+{
+    array_for_each (device, &explanation->devices)
+        json_headroom(json, explanation->survey, device);
+}
+
 void json_explanations_fields(struct json *json, const struct explanation *explanations,
                               size_t count)
 {
@@ -96,16 +108,13 @@ void json_explanations_fields(struct json *json, const struct explanation *expla
 
     json_begin_array(json, "ooms");
     for (size_t i = 0; i < count; i++) {
-        array_for_each (oom, &explanations[i].ooms)
-            json_oom(json, explanations[i].survey, oom);
+        json_explained_ooms(json, &explanations[i]);
         ungrouped += explanations[i].survey->log.ungrouped;
     }
     json_end_array(json);
     json_integer(json, "unlisted_ooms", ungrouped);
     json_begin_array(json, "headroom");
-    for (size_t i = 0; i < count; i++) {
-        array_for_each (device, &explanations[i].devices)
-            json_headroom(json, explanations[i].survey, device);
-    }
+    for (size_t i = 0; i < count; i++)
+        json_headrooms(json, &explanations[i]);
     json_end_array(json);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "util/figure.h"
 #include "util/text.h"
@@ -91,6 +92,27 @@ void json_begin_array(struct json *json, const char *key)
 void json_end_array(struct json *json)
 {
     close_container(json, ']');
+}
+
+void json_aside_begin(struct json_aside *aside, const struct json *owner)
+{
+    aside->items = *owner;
+    aside->items.depth++;
+    aside->items.has_items = false;
+    aside->items.out = open_memstream(&aside->text, &aside->length);
+    if (!aside->items.out)
+        fail("out of host memory while writing JSON");
+}
+
+void json_aside_end(struct json_aside *aside, struct json *owner, const char *key)
+{
+    if (fclose(aside->items.out) != 0)
+        fail("out of host memory while writing JSON");
+    json_begin_array(owner, key);
+    fwrite(aside->text, 1, aside->length, owner->out);
+    owner->has_items = aside->items.has_items;
+    json_end_array(owner);
+    free(aside->text);
 }
 
 void json_null(struct json *json, const char *key)

@@ -181,7 +181,7 @@ static void json_caveats_fields(struct json *json, struct survey *survey)
     json_end_array(json);
 }
 
-static void json_process(struct json *json, struct survey *survey)
+void json_process(struct json *json, struct survey *survey)
 {
     const struct tables *tables = &survey->trace->tables;
 

@@ -32,6 +32,7 @@ class Kind(IntEnum):
     DRIVER_FREE = 33
     DRIVER_FAILURE = 34
     SAMPLE = 35
+    NEIGHBOUR = 36
     SWITCH_THREAD = 48
     STEP = 49
     NOTE = 52

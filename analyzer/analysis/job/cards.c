@@ -1,0 +1,90 @@
+/* Joins the processes of one card. Ordinals cannot, since CUDA_VISIBLE_DEVICES renumbers them. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/job/job.h"
+
+static uint64_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text));
+}
+
+/* Containers that share a real card have different host names, while every machine's simulated
+ * cards have the same UUIDs. */
+static uint64_t card_key(const struct use *use)
+{
+    const bool is_unique = *use->uuid && !use->member->simulated;
+    char *text = string_format("%s/%s/%" PRId64, is_unique ? "" : use->member->host, use->uuid,
+                               *use->uuid ? 0 : use->ordinal);
+    const uint64_t key = hash_text(text);
+
+    free(text);
+    return key;
+}
+
+/* Adds the hosts on which a card has two numbers, or a number two cards. */
+static void find_renumbered_hosts(const struct job *job, struct map *hosts)
+{
+    struct map cards_by_number = {0};
+
+    array_for_each (card, &job->cards) {
+        array_for_each (entry, &card->uses) {
+            const struct use *use = *entry;
+            const uint64_t number[] = {hash_text(use->member->host), (uint64_t)use->ordinal};
+            const uint64_t earlier =
+                map_put(&cards_by_number, hash_bytes(number, sizeof number), use->card + 1);
+
+            if (use->ordinal != card->ordinal || (earlier && earlier != use->card + 1))
+                map_put(hosts, number[0], 1);
+        }
+    }
+    map_free(&cards_by_number);
+}
+
+void job_join_cards(struct job *job)
+{
+    struct map places = {0};
+    struct map hosts = {0};
+    struct map renumbered = {0};
+
+    array_for_each (member, &job->members) {
+        if ((*member)->uses.count)
+            map_put(&hosts, hash_text((*member)->host), 1);
+        array_for_each (use, &(*member)->uses) {
+            const uint64_t key = card_key(use);
+
+            if (!map_get(&places, key)) {
+                array_push(&job->cards, (struct card){.ordinal = use->ordinal});
+                map_put(&places, key, job->cards.count);
+            }
+            use->card = map_get(&places, key) - 1;
+            array_push(&job->cards.items[use->card].uses, use);
+        }
+    }
+    job->hosts = hosts.count;
+    find_renumbered_hosts(job, &renumbered);
+    array_for_each (card, &job->cards) {
+        array_for_each (use, &card->uses) {
+            if (map_get(&renumbered, hash_text((*use)->member->host)))
+                card->ordinal = UNKNOWN;
+        }
+    }
+    map_free(&places);
+    map_free(&hosts);
+    map_free(&renumbered);
+}
+
+struct site_text card_text(const struct job *job, const struct card *card)
+{
+    const struct use *use = card->uses.items[0];
+    const char *host = job->hosts > 1 ? use->member->host : "";
+    struct site_text result;
+
+    if (is_known(card->ordinal) || !*use->uuid)
+        snprintf(result.text, sizeof result.text, "GPU %" PRId64 "%s%.200s", use->ordinal,
+                 *host ? " of " : "", host);
+    else
+        snprintf(result.text, sizeof result.text, "%.12s%s%.200s", use->uuid, *host ? " of " : "",
+                 host);
+    return result;
+}

@@ -1,0 +1,59 @@
+/* What shows only when the processes of a job are set side by side. */
+#ifndef VRAMTRACE_ANALYSIS_JOB_JOB_H
+#define VRAMTRACE_ANALYSIS_JOB_JOB_H
+
+#include "analysis/explanation.h"
+#include "analysis/job/member.h"
+
+typedef ARRAY(const struct use *) use_list;
+
+/* A physical GPU, which its processes may each number differently. */
+struct card {
+    use_list uses;   /* At least one. */
+    int64_t ordinal; /* UNKNOWN unless all the processes of its host number their cards alike. */
+};
+
+struct job_finding {
+    const char *kind; /* Stable, for JSON. */
+    int64_t bytes;    /* Or UNKNOWN. */
+    member_list members;
+    char *text;
+    const char *remedy;
+};
+
+struct job {
+    ARRAY(struct member *) members; /* By rank, once it is finished. */
+    sentence_list unreadable;       /* Why each file that is no member could not be read. */
+    bool is_selection;              /* --rank or --device has left something out. */
+
+    /* job_finish sets these. */
+    bool complete, simulated;
+    size_t hosts;
+    ARRAY(struct card) cards;
+    number_list missing_ranks;
+    const struct use *worst, *median; /* By footprint, among main uses. NULL if there are none. */
+    member_list troubled; /* Those that failed, first to last; then those that survived an OOM. */
+    ARRAY(struct job_finding) findings;
+};
+
+/* Call once all the members are there. */
+void job_finish(struct job *job);
+void job_free(struct job *job);
+
+/* Or NULL if none failed. */
+const struct member *job_first_failure(const struct job *job);
+
+/* Whom an explanation is about: the first to run out of memory, or else the one with least room. */
+const struct member *job_member_to_explain(const struct job *job);
+
+/* The parts of job_finish. */
+void job_join_cards(struct job *job);
+void job_find_misplacements(struct job *job);
+
+/* "GPU 0", with its host if there are several; or the start of its UUID. */
+struct site_text card_text(const struct job *job, const struct card *card);
+
+/* Where the other processes at an OOM were the job's own ranks, says so, and not to stop them. */
+void job_amend_explanation(const struct job *job, struct explanation *explanation);
+
+#endif

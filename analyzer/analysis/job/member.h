@@ -1,0 +1,70 @@
+/* The few figures that are kept of each process of a job. A member outlives its survey and its
+ * trace, so that a thousand of them take little memory. */
+#ifndef VRAMTRACE_ANALYSIS_JOB_MEMBER_H
+#define VRAMTRACE_ANALYSIS_JOB_MEMBER_H
+
+#include "analysis/survey.h"
+#include "util/sentences.h"
+
+/* One process on one device. */
+struct use {
+    const struct member *member;
+    int64_t ordinal;
+    char *uuid, *name; /* Or "". */
+    struct counters counters;
+    int64_t footprint; /* The peak of reserved plus direct. */
+    int64_t managed;
+    int64_t context;    /* The ledger's untracked bytes, or UNKNOWN. */
+    int64_t headroom;   /* Or UNKNOWN. */
+    char *largest_site; /* Or NULL. */
+
+    /* The job sets these. */
+    size_t card;
+    bool is_stray; /* Little more than a context. */
+    bool is_outlier;
+};
+
+/* The fatal OOM of a process, or else the last that it survived. */
+struct last_oom {
+    enum cause cause;
+    int64_t ordinal;
+    char *site;
+};
+
+struct member {
+    char *path, *host; /* The host may be "". */
+    char *name;        /* "rank 3", "process 4711", or failing both the file's. */
+    int64_t pid, rank, world_size, visible_devices; /* Or UNKNOWN. */
+    int64_t exit_status;                            /* Or UNKNOWN. */
+    int64_t start_time, end_time;                   /* By its host's clock, in microseconds. */
+    int64_t failure_time; /* Of a fatal OOM, or else of an exit with an error; or UNKNOWN. */
+    bool complete, damaged, lacks_end, simulated, died_of_oom;
+    int64_t ooms;
+    struct last_oom last_oom;
+    ARRAY(struct use) uses;
+    sentence_list notes;
+};
+
+typedef ARRAY(const struct member *) member_list;
+
+struct member *member_create(struct survey *survey);
+void member_destroy(struct member *member); /* Accepts NULL. */
+
+static inline bool member_is_troubled(const struct member *member)
+{
+    return is_known(member->failure_time) || member->ooms;
+}
+
+/* Where it held the most, or NULL. */
+const struct use *member_main_use(const struct member *member);
+
+/* "rank 3", "ranks 0, 2-7" or "processes 4711, 4713". Long lists are cut short. The caller frees.
+ */
+char *members_text(const member_list *members);
+
+/* The same for numbers that rise: "GPU 1", "GPUs 1-3". */
+typedef ARRAY(int64_t) number_list;
+char *numbers_text(const char *one, const char *several, const number_list *numbers);
+void numbers_sort(number_list *numbers);
+
+#endif

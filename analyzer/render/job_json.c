@@ -1,0 +1,141 @@
+#include "render/job.h"
+#include "render/json_parts.h"
+#include "render/sized_runs.h"
+
+static void json_member_fields(struct json *json, const struct member *member)
+{
+    json_figure(json, "pid", member->pid);
+    json_figure(json, "rank", member->rank);
+    json_string(json, "host", *member->host ? member->host : NULL);
+}
+
+static void json_use(struct json *json, const char *key, const struct use *use)
+{
+    if (!use) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_member_fields(json, use->member);
+    json_figure(json, "device", use->ordinal);
+    json_figure(json, "peak_footprint_bytes", use->footprint);
+    json_bool(json, "context_only", use->is_stray);
+    json_end_object(json);
+}
+
+static void json_cards(struct json *json, const struct job *job)
+{
+    json_begin_array(json, "cards");
+    array_for_each (card, &job->cards) {
+        const struct use *first = card->uses.items[0];
+
+        json_begin_object(json, NULL);
+        json_string(json, "uuid", *first->uuid ? first->uuid : NULL);
+        json_string(json, "name", *first->name ? first->name : NULL);
+        json_figure(json, "device", card->ordinal);
+        json_begin_array(json, "users");
+        array_for_each (use, &card->uses)
+            json_use(json, NULL, *use);
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void json_outliers(struct json *json, const struct job *job)
+{
+    json_begin_array(json, "outliers");
+    array_for_each (member, &job->members) {
+        array_for_each (use, &(*member)->uses) {
+            if (use->is_outlier)
+                json_use(json, NULL, use);
+        }
+    }
+    json_end_array(json);
+}
+
+static void json_failures(struct json *json, const struct job *job)
+{
+    const struct member *first = job_first_failure(job);
+
+    json_begin_array(json, "failures");
+    array_for_each (entry, &job->troubled) {
+        const struct member *member = *entry;
+
+        if (!first || !is_known(member->failure_time))
+            break;
+        json_begin_object(json, NULL);
+        json_member_fields(json, member);
+        json_seconds(json, "seconds_after_first", member->failure_time - first->failure_time);
+        json_string(json, "cause", member->died_of_oom ? cause_name(member->last_oom.cause) : NULL);
+        json_figure(json, "exit_status", member->exit_status);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void json_findings(struct json *json, const struct job *job)
+{
+    json_begin_array(json, "findings");
+    array_for_each (finding, &job->findings) {
+        json_begin_object(json, NULL);
+        json_string(json, "kind", finding->kind);
+        json_figure(json, "bytes", finding->bytes);
+        json_string(json, "text", finding->text);
+        json_string(json, "remedy", finding->remedy);
+        json_begin_array(json, "processes");
+        array_for_each (member, &finding->members) {
+            json_begin_object(json, NULL);
+            json_member_fields(json, *member);
+            json_end_object(json);
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void json_rows(struct json *json, const char *key, const difference_list *rows)
+{
+    json_begin_array(json, key);
+    array_for_each (row, rows) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", row->name);
+        if (row->sites)
+            json_site_fields(json, row->sites, row->stack);
+        json_integer(json, "median_bytes", row->bytes[SIDE_MEDIAN]);
+        json_integer(json, "worst_bytes", row->bytes[SIDE_WORST]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void json_job_status_fields(struct json *json, const struct job *job)
+{
+    json_bool(json, "complete", job->complete);
+    json_bool(json, "simulated", job->simulated);
+}
+
+void json_job(struct json *json, const struct job *job, const struct difference *difference)
+{
+    json_begin_object(json, "job");
+    json_use(json, "worst", job->worst);
+    json_use(json, "median", job->median);
+    json_outliers(json, job);
+    if (difference) {
+        json_begin_object(json, "difference");
+        json_rows(json, "terms", &difference->terms);
+        json_rows(json, "categories", &difference->categories);
+        json_rows(json, "sites", &difference->sites);
+        json_end_object(json);
+    }
+    json_failures(json, job);
+    json_findings(json, job);
+    json_cards(json, job);
+    json_begin_array(json, "missing_ranks");
+    array_for_each (rank, &job->missing_ranks)
+        json_integer(json, NULL, *rank);
+    json_end_array(json);
+    json_sentences(json, "unreadable", job->unreadable.items, job->unreadable.count);
+    json_end_object(json);
+}

@@ -1,0 +1,328 @@
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "render/job.h"
+#include "render/table.h"
+
+enum { BAR_WIDTH = 12, NAMED_TROUBLES = 8, NAMED_FINDINGS = 4, NAMED_NOTES = 8 };
+
+static struct site_text capitalised(const char *text)
+{
+    struct site_text result;
+
+    snprintf(result.text, sizeof result.text, "%s", text);
+    result.text[0] = (char)toupper((unsigned char)result.text[0]);
+    return result;
+}
+
+static struct short_text number_or_blank(int64_t number)
+{
+    struct short_text result = {""};
+
+    if (is_known(number))
+        snprintf(result.text, sizeof result.text, "%" PRId64, number);
+    return result;
+}
+
+static const char *remark_on(const struct member *member, const struct use *use)
+{
+    if (member->damaged)
+        return "damaged trace";
+    if (member->ooms && (!use || member->last_oom.ordinal == use->ordinal))
+        return member->died_of_oom ? "out of memory" : "survived an OOM";
+    if (use && use->is_outlier)
+        return "outlier";
+    if (member->exit_status > 0)
+        return "failed";
+    if (member->lacks_end)
+        return "no end";
+    return use && use->is_stray ? "context only" : "";
+}
+
+static bool ranks_name_all(const struct job *job)
+{
+    int64_t previous = UNKNOWN;
+
+    array_for_each (member, &job->members) {
+        if (!is_known((*member)->rank) || (*member)->rank == previous)
+            return false;
+        previous = (*member)->rank;
+    }
+    return true;
+}
+
+/* Without a use, the row only names the process. */
+static void add_row(struct table *table, const struct job *job, const struct member *member,
+                    const struct use *use, bool shows_pid)
+{
+    const bool is_named = is_known(known_or(member->rank, member->pid));
+
+    table_cell(table, "%s", is_named ? number_or_blank(member->rank).text : member->name);
+    table_cell(table, "%s", shows_pid ? number_or_blank(member->pid).text : "");
+    table_cell(table, "%s", job->hosts > 1 ? member->host : "");
+    if (use && *use->uuid && !is_known(job->cards.items[use->card].ordinal))
+        table_cell(table, "%.12s", use->uuid);
+    else
+        table_cell(table, "%s", use ? number_or_blank(use->ordinal).text : "");
+    table_cell(table, "%s", use ? SIZE_TEXT(use->counters.peak_allocated) : "");
+    table_cell(table, "%s", use ? SIZE_TEXT(use->counters.peak_reserved) : "");
+    table_cell(table, "%s", use ? SIZE_TEXT(use->footprint) : "");
+    table_cell(table, "%s",
+               use && job->worst ? bar_of(use->footprint, job->worst->footprint, BAR_WIDTH).text
+                                 : "");
+    table_cell(table, "%s", use && is_known(use->headroom) ? SIZE_TEXT(use->headroom) : "");
+    table_cell(table, "%s", remark_on(member, use));
+}
+
+static void print_outliers(const struct terminal *terminal, const struct job *job)
+{
+    member_list outliers = {0};
+
+    array_for_each (member, &job->members) {
+        array_for_each (use, &(*member)->uses) {
+            if (use->is_outlier)
+                array_push(&outliers, *member);
+        }
+    }
+
+    char *names = members_text(&outliers);
+    terminal_blank_line(terminal);
+    terminal_line(terminal, outliers.count ? STYLE_WARNING : STYLE_PLAIN,
+                  "The median footprint is %s, and the largest %s (%s). Outliers: %s.",
+                  SIZE_TEXT(job->median->footprint), SIZE_TEXT(job->worst->footprint),
+                  job->worst->member->name, outliers.count ? names : "none");
+    free(names);
+    array_free(&outliers);
+}
+
+void print_ranks(const struct terminal *terminal, const struct job *job)
+{
+    static const char *const names[] = {"rank",     "pid",       "host", "GPU",  "allocated",
+                                        "reserved", "footprint", "",     "free", ""};
+    struct table table = {.columns = "rrsrrrrbrl"};
+    const bool shows_pid = !ranks_name_all(job);
+
+    terminal_line(terminal, STYLE_BOLD, "Peaks of %s process%s on %s %sGPU%s",
+                  COUNT_TEXT((int64_t)job->members.count), job->members.count == 1 ? "" : "es",
+                  COUNT_TEXT((int64_t)job->cards.count), job->simulated ? "simulated " : "",
+                  plural((int64_t)job->cards.count));
+    table_heading(&table, names);
+    array_for_each (member, &job->members) {
+        if (!(*member)->uses.count)
+            add_row(&table, job, *member, NULL, shows_pid);
+        array_for_each (use, &(*member)->uses) {
+            if (!use->is_stray || use == member_main_use(*member))
+                add_row(&table, job, *member, use, shows_pid);
+        }
+    }
+    table_print(&table, terminal);
+    if (job->worst != job->median)
+        print_outliers(terminal, job);
+}
+
+static struct site_text trouble_text(const struct member *member)
+{
+    struct site_text result;
+
+    if (member->died_of_oom || !is_known(member->failure_time))
+        snprintf(result.text, sizeof result.text, "%s at %.240s (%s)",
+                 member->died_of_oom ? "ran out of memory" : "survived an OOM",
+                 member->last_oom.site, cause_name(member->last_oom.cause));
+    else
+        snprintf(result.text, sizeof result.text,
+                 "exited with status %" PRId64 ", and not from an OOM that was recorded",
+                 member->exit_status);
+    return result;
+}
+
+static void print_later_troubles(const struct terminal *terminal, const struct job *job)
+{
+    const struct member *first = job_first_failure(job);
+    const size_t count = job->troubled.count;
+    const size_t shown = (size_t)smaller((int64_t)count, NAMED_TROUBLES);
+    struct table table = {.columns = "lrs"};
+    bool spans_hosts = false;
+
+    for (size_t i = first != NULL; i < count; i++) {
+        const struct member *member = job->troubled.items[i];
+        const bool follows = first && is_known(member->failure_time);
+
+        spans_hosts |= follows && strcmp(member->host, first->host) != 0;
+        if (i >= shown)
+            continue;
+        table_cell(&table, "%s", member->name);
+        table_cell(&table, "%s%s",
+                   follows ? DURATION_TEXT(member->failure_time - first->failure_time) : "",
+                   follows ? " later" : "");
+        table_cell(&table, "%s", trouble_text(member).text);
+    }
+    table_print(&table, terminal);
+    if (count > shown)
+        terminal_line(terminal, STYLE_DIM, "  and %zu more, which --json lists", count - shown);
+    if (spans_hosts)
+        terminal_line(terminal, STYLE_DIM, "  The order rests on the hosts' clocks agreeing.");
+}
+
+static void print_unended(const struct terminal *terminal, const struct job *job)
+{
+    member_list unended = {0};
+
+    array_for_each (member, &job->members) {
+        if ((*member)->lacks_end && !is_known((*member)->failure_time))
+            array_push(&unended, *member);
+    }
+    if (!unended.count)
+        return;
+
+    char *names = members_text(&unended);
+    terminal_line(terminal, STYLE_PLAIN,
+                  "%s left no end to the trace, and so no time of failure. A launcher kills the "
+                  "other ranks when one fails, but a crash looks the same.",
+                  capitalised(names).text);
+    free(names);
+    array_free(&unended);
+}
+
+static void print_all_clear(const struct terminal *terminal, const struct job *job)
+{
+    const struct member *member = job_member_to_explain(job);
+    const struct use *use = member_main_use(member);
+
+    terminal_line(terminal, STYLE_BOLD, "None of the %s processes ran out of memory%s. %s %s.",
+                  COUNT_TEXT((int64_t)job->members.count),
+                  job->complete ? "" : " in what was recorded", capitalised(member->name).text,
+                  use && is_known(use->headroom) ? "had the least room" : "held the most");
+}
+
+void print_failures(const struct terminal *terminal, const struct job *job)
+{
+    const struct member *first = job_first_failure(job);
+    const char *host = first && job->hosts > 1 ? first->host : "";
+
+    if (first)
+        terminal_line(terminal, STYLE_BAD, "%s%s%s failed first: it %s.",
+                      capitalised(first->name).text, *host ? " on " : "", host,
+                      trouble_text(first).text);
+    else if (job->troubled.count)
+        terminal_line(terminal, STYLE_BOLD, "No process died of an OOM.");
+    else
+        print_all_clear(terminal, job);
+    print_later_troubles(terminal, job);
+    print_unended(terminal, job);
+}
+
+/* Findings of a kind are adjacent, and many hosts tend to repeat each other's. */
+void print_job_findings(const struct terminal *terminal, const struct job *job)
+{
+    size_t alike = 0;
+
+    if (!job->findings.count)
+        return;
+    terminal_blank_line(terminal);
+    terminal_line(terminal, STYLE_BOLD, "How the GPUs are used");
+    array_for_each (finding, &job->findings) {
+        if (++alike <= NAMED_FINDINGS)
+            terminal_line(terminal, STYLE_WARNING, "  %s", finding->text);
+        if (finding != array_last(&job->findings) && strcmp(finding[1].kind, finding->kind) == 0)
+            continue;
+        if (alike > NAMED_FINDINGS)
+            terminal_line(terminal, STYLE_DIM, "  and %zu more like it, which --json lists",
+                          alike - NAMED_FINDINGS);
+        terminal_line(terminal, STYLE_PLAIN, "      %s", finding->remedy);
+        alike = 0;
+    }
+}
+
+static void add_differences(struct table *table, const char *title, const difference_list *rows,
+                            size_t most)
+{
+    for (size_t i = 0; i < rows->count && i < most; i++) {
+        const int64_t *bytes = rows->items[i].bytes;
+        const int64_t gain = bytes[SIDE_WORST] - bytes[SIDE_MEDIAN];
+
+        table_cell(table, "%s", i ? "" : title);
+        table_cell(table, "%s", rows->items[i].name);
+        table_cell(table, "%s", SIZE_TEXT(bytes[SIDE_MEDIAN]));
+        table_cell(table, "%s", SIZE_TEXT(bytes[SIDE_WORST]));
+        table_cell(table, "%c%s", gain < 0 ? '-' : '+', SIZE_TEXT(llabs(gain)));
+    }
+}
+
+void print_difference(const struct text_view *view, const struct difference *difference)
+{
+    const char *median = difference->uses[SIDE_MEDIAN]->member->name;
+    const char *worst = difference->uses[SIDE_WORST]->member->name;
+    struct table table = {.columns = "lsrrr"};
+
+    terminal_blank_line(&view->terminal);
+    terminal_line(&view->terminal, STYLE_BOLD, "How %s differs from the median, %s", worst, median);
+    table_heading(&table, (const char *const[]){"", "", median, worst, "change"});
+    add_differences(&table, "peak", &difference->terms, SIZE_MAX);
+    add_differences(&table, "category", &difference->categories, SIZE_MAX);
+    add_differences(&table, "site", &difference->sites, view->rows);
+    table_print(&table, &view->terminal);
+}
+
+struct shared_note {
+    const char *text;
+    member_list members;
+};
+
+typedef ARRAY(struct shared_note) shared_note_list;
+
+static void add_notes(shared_note_list *notes, struct map *places, const struct member *member)
+{
+    array_for_each (text, &member->notes) {
+        const uint64_t key = hash_bytes(*text, strlen(*text));
+
+        if (!map_get(places, key)) {
+            array_push(notes, (struct shared_note){.text = *text});
+            map_put(places, key, notes->count);
+        }
+        if (notes->items)
+            array_push(&notes->items[map_get(places, key) - 1].members, member);
+    }
+}
+
+static void print_shared_notes(const struct terminal *terminal, const shared_note_list *notes,
+                               size_t first)
+{
+    const size_t end = (size_t)smaller((int64_t)notes->count, (int64_t)first + NAMED_NOTES);
+
+    for (size_t i = first; i < end; i++) {
+        char *names = members_text(&notes->items[i].members);
+
+        terminal_line(terminal, STYLE_WARNING, "Note on %s: %s", names, notes->items[i].text);
+        free(names);
+    }
+    if (end < notes->count)
+        terminal_line(terminal, STYLE_DIM, "and %zu more notes, which --json lists",
+                      notes->count - end);
+}
+
+void print_job_notes(const struct terminal *terminal, const struct job *job,
+                     const struct member *shown)
+{
+    shared_note_list notes = {0};
+    struct map places = {0};
+
+    if (shown)
+        add_notes(&notes, &places, shown);
+
+    const size_t first = notes.count;
+    array_for_each (member, &job->members)
+        add_notes(&notes, &places, *member);
+    if (notes.count > first || job->missing_ranks.count)
+        terminal_blank_line(terminal);
+    if (job->missing_ranks.count) {
+        char *names = numbers_text("rank", "ranks", &job->missing_ranks);
+
+        terminal_line(terminal, STYLE_WARNING, "Note: No trace of %s could be read here.", names);
+        free(names);
+    }
+    print_shared_notes(terminal, &notes, first);
+    array_for_each (note, &notes)
+        array_free(&note->members);
+    array_free(&notes);
+    map_free(&places);
+}
