@@ -60,7 +60,7 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
 
-.PHONY: test test-unit test-programs unit-programs test-gpu test-matrix bench lint
+.PHONY: test test-unit test-programs unit-programs test-gpu-long test-matrix bench lint
 
 test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
@@ -72,7 +72,7 @@ test-unit: $(UNIT_TESTS)
 test: test-unit test-programs
 	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=loadfile $(PYTEST_FLAGS)
 
-test-gpu: test-programs
+test-gpu-long: test-programs
 	$(PYTEST) --real-gpu $(PYTEST_FLAGS)
 
 test-matrix: test-programs
@@ -84,3 +84,5 @@ bench: test-programs
 
 lint:
 	scripts/lint
+
+include tests/acceptance/build.mk

@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import sys
 import threading
 
 import cupy
@@ -53,8 +54,9 @@ in_bare_thread(lambda: kept.append(allocate(33 * MIB)))
 in_bare_thread(lambda: kept.pop(0))
 pool.free_all_blocks()
 
-managed = cupy.cuda.MemoryPool(cupy.cuda.malloc_managed)
-in_managed_pool = managed.malloc(5 * MIB)
+if "--no-managed" not in sys.argv:
+    managed = cupy.cuda.MemoryPool(cupy.cuda.malloc_managed)
+    in_managed_pool = managed.malloc(5 * MIB)
 
 fail(1500 * MIB)
 pool.set_limit(size=800 * MIB)
