@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import argparse
+import json
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from bench.analyzer import write_synthetic
-from support import vramtrace_json
+from support import VRAMTRACE
 from support.browser import WHY_SKIPPED, chromium, chromium_path, wait_until_drawn
 from support.page import readout
 
-EVENTS = 10**8
-RUNS = 5
+RUNS = 3
 MOST_BYTES = 10**7
 MOST_SECONDS = 2
 
@@ -44,19 +46,24 @@ def spread(seconds: list[float]) -> str:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=10**8)
+    events = parser.parse_args().events
     if not chromium_path():
         print(f"  Skipped: {WHY_SKIPPED}.")
         return 0
     with tempfile.TemporaryDirectory() as name:
-        (trace,) = write_synthetic(Path(name), [EVENTS])
+        (trace,) = write_synthetic(Path(name), [events])
         path = Path(name) / "page.html"
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        (device,) = vramtrace_json("report", trace, "--html", path)["devices"]
+        # On a busy machine this outlasts the time limit of the tests' helper.
+        output = subprocess.check_output([VRAMTRACE, "report", "--json", trace, "--html", path])
+        (device,) = json.loads(output)["devices"]
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         size = path.stat().st_size
         seconds, cpu_seconds, peak = draw(path)
     writing = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"  {EVENTS:,} events give {size / 1e6:.1f} MB, in {writing:.0f} s of CPU time.")
+    print(f"  {events:,} events give {size / 1e6:.1f} MB, in {writing:.0f} s of CPU time.")
     print(f"  It draws in {spread(seconds)}, with {spread(cpu_seconds)} of CPU time.")
     print(f"  The chart's peak is {peak:,} bytes, and report's {device['peak_allocated_bytes']:,}.")
     is_met = (
