@@ -16,7 +16,7 @@ HOLDER_LISTS = {
     "allocated_by": "Live blocks",
     "stranded_by": "Idle cache that live blocks keep from being released",
     "pending_by": "Freed, but still in use on another stream",
-    "direct_by": "Outside the framework's pool",
+    "direct_by": "Direct allocations, outside any pool",
     "managed_by": "Managed memory",
 }
 
@@ -49,7 +49,9 @@ def _device_lines(shell: InteractiveShell, device: dict[str, Any]) -> Iterator[s
     ]
     yield f"GPU {device['device']} now: {', '.join(terms)}"
     for key, title in HOLDER_LISTS.items():
-        holders = end[key] or []
+        # Without a pool, the report counts direct memory as allocated too.
+        is_repeat = key == "allocated_by" and not ledger["allocated_bytes"]
+        holders = [] if is_repeat else end[key] or []
         if holders:
             yield f"\n{title}"
         for holder in holders[:MOST_ROWS]:

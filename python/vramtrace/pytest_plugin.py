@@ -159,10 +159,12 @@ class TracedTest(pytest.Item):
             encoding="utf-8",
             errors="replace",
         )
-        self.add_report_section("call", "stdout", ran.stdout)
-        self.add_report_section("call", "stderr", ran.stderr)
         lines = outcomes.read_text().splitlines() if outcomes.exists() else []
         reasons = dict(json.loads(line) for line in reversed(lines))
+        # Under a test that fails for its memory, the inner "1 passed" would mislead.
+        if ran.returncode or not reasons:
+            self.add_report_section("call", "stdout", ran.stdout)
+            self.add_report_section("call", "stderr", ran.stderr)
         if "failed" in reasons:
             raise Error(reasons["failed"])
         if not reasons or ran.returncode:

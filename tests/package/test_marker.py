@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import PROGRAMS, run_program
+from support import PROGRAMS, VRAMTRACE, run_program
 
 TORCH_TEST = """
 import pytest
@@ -24,11 +24,12 @@ def test_training():
 """
 
 
-def run_pytest(folder, env, *words):
+def run_pytest(folder, env, *words, launcher=()):
     """Each test's name, with how it ended and why."""
     pytest_words = ["-m", "pytest", "-p", "vramtrace.pytest_plugin", "--strict-markers"]
     words = [*pytest_words, "--junitxml=results.xml", *words]
-    run_program(sys.executable, *words, cwd=folder, env=env | {"TMPDIR": folder}, status=1)
+    env = env | {"TMPDIR": folder}
+    run_program(*launcher, sys.executable, *words, cwd=folder, env=env, status=1)
     return {
         case.get("name"): next(
             ((end.tag, f"{end.get('message')} {end.text}") for end in case), None
@@ -81,6 +82,12 @@ def test_with_xdist_a_selection_and_the_ini_option(folder, checkout_env):
     assert results.pop("test_size[passes]") is None
     [(_, reason)] = results.values()
     assert "exceeds its budget" in reason
+
+
+def test_inherits_the_outer_simulated_gpu(folder, checkout_env):
+    launcher = [VRAMTRACE, "run", "--simulate", "t4", "--no-record", "--"]
+    results = run_pytest(folder, checkout_env, "-k", "by and size", launcher=launcher)
+    assert "exceeds its budget" in results["test_size[fails by budget]"][1]
 
 
 def test_finds_a_leak_in_pytorch_without_marks(torch_env, tmp_path):

@@ -117,6 +117,7 @@ def test_shows_the_report_survives_an_interrupt_and_leaves_a_trace(folder, check
         wait_until((folder / "asleep").exists)
         notebook.manager.interrupt_kernel()
 
+        assert notebook.text("%vramtrace holders").count("line 2: gpu.allocate(64)") == 1
         shown = notebook.shown("%vramtrace --own In[")
         assert site in shown["text/plain"]
         assert html.unescape(shown["text/html"]).startswith('<iframe srcdoc="<!doctype html>')
