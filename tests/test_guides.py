@@ -1,13 +1,16 @@
-"""Runs the commands of docs/sizing.md, and looks for each line that it shows in their output."""
+"""Runs the commands of each guide, and looks for each line that it shows in their output."""
 
 import os
 import re
 
+import pytest
+
 from support import EXAMPLES, ROOT, VRAMTRACE, run_program
 
 
-def test_the_guide_shows_what_its_commands_print(torch_python, tmp_path):
-    blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs" / "sizing.md").read_text(), re.S)
+@pytest.mark.parametrize("guide", ["oom.md", "leaks.md", "sizing.md"])
+def test_the_guide_shows_what_its_commands_print(guide, torch_python, tmp_path):
+    blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs" / guide).read_text(), re.S)
     path = os.pathsep.join([str(VRAMTRACE.parent), str(torch_python.parent), os.environ["PATH"]])
     (tmp_path / "examples").symlink_to(EXAMPLES)
     printed = ""
@@ -18,4 +21,4 @@ def test_the_guide_shows_what_its_commands_print(torch_python, tmp_path):
             continue
         for line in block.splitlines():
             assert line in printed.splitlines()
-    assert [kind for kind, _ in blocks].count("text") >= 5
+    assert [kind for kind, _ in blocks].count("text") >= 3
