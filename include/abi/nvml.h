@@ -59,7 +59,16 @@ typedef struct nvmlFieldValue_st {
     unsigned long long value;
 } nvmlFieldValue_t;
 
-typedef struct nvmlGpuFabricInfoV nvmlGpuFabricInfoV_t;
+/* The low 24 bits of `version` are the size of the caller's version of this. */
+typedef struct {
+    unsigned int version;
+    unsigned char clusterUuid[16];
+    nvmlReturn_t status;
+    unsigned int cliqueId;
+    unsigned char state;
+    unsigned int healthMask;
+    unsigned char healthSummary;
+} nvmlGpuFabricInfoV_t;
 
 nvmlReturn_t nvmlInit(void);
 nvmlReturn_t nvmlInit_v2(void);

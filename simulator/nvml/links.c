@@ -1,4 +1,6 @@
 /* How a card is connected, which XLA asks for its cost model: PCIe 3 x16, and nothing else. */
+#include <string.h>
+
 #include "abi/nvml.h"
 #include "common/common.h"
 
@@ -56,7 +58,13 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, UNUSED unsigned int *curr
     return lacked_by(device);
 }
 
-nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, UNUSED nvmlGpuFabricInfoV_t *fabric)
+/* Zeros say that the card is in no fabric. PyTorch 2.13 takes an error here as fatal. */
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t *fabric)
 {
-    return lacked_by(device);
+    size_t size = fabric ? fabric->version & 0xffffff : 0;
+    unsigned int index;
+    TRY(nvmlDeviceGetIndex(device, &index));
+    REQUIRE(size > sizeof fabric->version, NVML_ERROR_INVALID_ARGUMENT);
+    memset((char *)fabric + sizeof fabric->version, 0, size - sizeof fabric->version);
+    return NVML_SUCCESS;
 }

@@ -132,6 +132,16 @@ def test_an_unimplemented_call_fails_by_name(simulate, library, call):
     assert f"does not implement {call};" in line
 
 
+def test_a_card_is_in_no_fabric(simulate):
+    script = """if True:
+        import ctypes, struct
+        nvml, card = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_void_p()
+        nvml.nvmlInit_v2(), nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(card))
+        version_2 = ctypes.create_string_buffer(struct.pack("I", 2 << 24 | 36) + b"x" * 36, 40)
+        print(nvml.nvmlDeviceGetGpuFabricInfoV(card, version_2), version_2.raw[4:].hex())"""
+    assert simulate(sys.executable, "-c", script).stdout.split() == ["0", "00" * 32 + "78" * 4]
+
+
 def test_a_static_runtime_is_told(simulate, torch_python, tmp_path):
     (archive,) = torch_python.parents[1].glob("lib/*/site-packages/nvidia/*/lib/libcudart_static.a")
     source = "int cudaFree(void *); int main(void) { return cudaFree(0) != 0; }"
