@@ -109,7 +109,7 @@ static void add_pool_failure(struct oom_log *log, struct model *model, struct ha
         .figures.request = record->requested ? as_figure(record->requested) : UNKNOWN,
         .figures.needed = needed_by(pool, record),
         .figures.limit = record->maybe_limit ? as_figure(record->maybe_limit - 1) : pool->limit,
-        .placement = {pool->id, record->stream, record->private_pool},
+        .placement = {pool->id, record->stream, record->private_pool, false},
         .setup = pool_setup_of(model, pool->device, pool),
     };
     oom.placement.is_small =

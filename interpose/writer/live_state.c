@@ -1,5 +1,7 @@
 #include "writer/live_state.h"
 
+#include <stdlib.h>
+
 #include "support/hash.h"
 #include "support/process.h"
 #include "support/table.h"
@@ -322,6 +324,32 @@ static void restate_records(const struct restatement *to, const struct table *ta
         to->emit(kept, to->context);
 }
 
+static int by_time(const void *left, const void *right)
+{
+    uint64_t times[] = {((const struct vrt_record *)left)->time,
+                        ((const struct vrt_record *)right)->time};
+
+    return (times[0] > times[1]) - (times[0] < times[1]);
+}
+
+/* Oldest first, because PyTorch prefers the older of two segments that fit equally well. */
+static void restate_segments(const struct restatement *to)
+{
+    struct vrt_record *sorted = calloc(live.segments.count + 1, sizeof *sorted);
+    size_t count = 0;
+
+    if (!sorted) {
+        restate_records(to, &live.segments);
+        return;
+    }
+    for (const struct vrt_record *kept = NULL; (kept = table_next(&live.segments, kept));)
+        sorted[count++] = *kept;
+    qsort(sorted, count, sizeof *sorted, by_time);
+    for (size_t i = 0; i < count; i++)
+        to->emit(&sorted[i], to->context);
+    free(sorted);
+}
+
 static void restate_blocks(const struct restatement *to)
 {
     for (const struct block *block = NULL; (block = table_next(&live.blocks, block));) {
@@ -394,7 +422,7 @@ void live_state_restate(void (*emit)(const struct vrt_record *record, void *cont
     const struct restatement to = {emit, context};
 
     restate_records(&to, &live.driver_allocations);
-    restate_records(&to, &live.segments);
+    restate_segments(&to);
     restate_blocks(&to);
     restate_totals(&to);
     restate_samples(&to);

@@ -167,7 +167,8 @@ def test_a_snapshot_on_a_named_card(corpus):
 
 def test_a_trace_with_a_gap_resumes_from_its_checkpoint(record, torch_python):
     script = PROGRAMS / "sizing" / "random_workloads.py"
-    case = {"seed": 5, "settings": "expandable_segments:True", "operations": 250_000}
+    # A checkpoint does not say where an expandable range starts, so only plain segments are exact.
+    case = {"seed": 5, "settings": "expandable_segments:False", "operations": 250_000}
     run = record(torch_python, script, json.dumps([case]), options=["--max-size", "1MiB"])
 
     replay = run.json("replay")

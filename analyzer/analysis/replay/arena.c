@@ -195,8 +195,13 @@ static struct chunk *new_region(struct arena *arena, struct region wanted)
 
     *region = wanted;
     region->first = chunk;
-    arena->regions_made++;
-    region->rank = arena->ties == TIES_BY_AGE ? arena->regions_made : 0;
+    /* An adopted region brings its rank, and any that is made later must come after it. */
+    if (!region->rank)
+        region->rank = arena->youngest_rank + 1;
+    if (region->rank > arena->youngest_rank)
+        arena->youngest_rank = region->rank;
+    if (arena->ties != TIES_BY_AGE)
+        region->rank = 0;
     array_insert(&arena->regions, regions_up_to(arena, region->address), region);
     if (!arena->edge ||
         (arena->addresses_rise ? region->address < arena->edge : end_of(region) > arena->edge))
@@ -326,7 +331,7 @@ static void end_region_before(struct arena *arena, uint64_t address)
 }
 
 void arena_adopt_span(struct arena *arena, struct cache *cache, uint64_t address, int64_t size,
-                      int64_t page_size)
+                      int64_t page_size, uint64_t born)
 {
     struct chunk *chunk = page_size ? find_range(arena, address, size, CHUNK_UNMAPPED) : NULL;
 
@@ -337,7 +342,8 @@ void arena_adopt_span(struct arena *arena, struct cache *cache, uint64_t address
         extent = smaller(extent, vacant_from(arena, address));
         if (size <= 0 || extent < size)
             return;
-        chunk = new_region(arena, (struct region){address, extent, page_size, .cache = cache});
+        chunk = new_region(
+            arena, (struct region){address, extent, page_size, .cache = cache, .rank = born + 1});
     }
     if (page_size) {
         arena->reserved += size;

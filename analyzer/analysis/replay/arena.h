@@ -60,7 +60,7 @@ struct arena {
     bool addresses_rise;
     uint64_t wanted_address; /* For the next region, or 0 to choose as the driver would. */
     uint64_t edge;           /* Where the driver starts to look for addresses. */
-    uint64_t clock, regions_made;
+    uint64_t clock, youngest_rank;
     ARRAY(struct region *) regions; /* By address. */
     ARRAY(struct cache *) caches;
     struct map caches_by_key;
@@ -115,7 +115,7 @@ static inline bool chunk_is_whole(const struct chunk *chunk)
  * spans and then the blocks, each in order of address. A block that lies in no free chunk gives
  * NULL. */
 void arena_adopt_span(struct arena *arena, struct cache *cache, uint64_t address, int64_t size,
-                      int64_t page_size);
+                      int64_t page_size, uint64_t born);
 struct chunk *arena_adopt_block(struct arena *arena, uint64_t address, int64_t size);
 
 /* The addresses that PyTorch reserves for an expandable region. */

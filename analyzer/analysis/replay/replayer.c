@@ -255,7 +255,7 @@ static void adopt_span(struct arena *arena, const struct operation *operation)
     int64_t page = is_small ? PYTORCH_SMALL_SEGMENT : PYTORCH_LARGE_SEGMENT;
 
     arena_adopt_span(arena, arena_cache(arena, key), operation->address, operation->size,
-                     operation->block & VRT_SEGMENT_EXPANDABLE ? page : 0);
+                     operation->block & VRT_SEGMENT_EXPANDABLE ? page : 0, operation->born);
 }
 
 static void empty_cache(struct allocator *allocator, uint32_t private_pool)

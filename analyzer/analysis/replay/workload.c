@@ -99,6 +99,7 @@ static void emit_spans(struct pass *pass)
         struct operation operation = {
             .address = span->address,
             .size = span->size,
+            .born = span->born,
             .block = span->flags,
             .stream = (uint32_t)span->stream,
             .private_pool = (uint32_t)span->private_pool,

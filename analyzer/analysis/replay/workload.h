@@ -32,6 +32,7 @@ struct operation {
     uint64_t event_number;
     uint64_t address; /* As recorded, or 0. */
     int64_t size;
+    uint64_t born;  /* Of a span: larger for a younger one. */
     uint32_t block; /* A small number, which is reused after the free. */
     uint32_t stack, stream, private_pool;
     uint8_t kind;

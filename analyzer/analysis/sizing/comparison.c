@@ -143,6 +143,7 @@ static void add_run(struct comparison *comparison, struct map *rows_by_name, siz
     struct tally tally = {comparison, rows_by_name, run, .survey = comparison->runs[run].survey};
     holder_list holders = holders_of(peak, &tally.survey->sites, TERM_ALLOCATED, BY_SITE);
 
+    array_reserve(&comparison->sites, holders.count + 1);
     array_for_each (holder, &holders) {
         size_t row = row_of(&tally, holder->stack);
 

@@ -104,9 +104,9 @@ static void a_state_keeps_two_streams_expandable_ranges_apart(void **state)
     struct cache *second = arena_cache(&arena, (struct cache_key){.stream = 2});
 
     (void)state;
-    arena_adopt_span(&arena, first, GIB, 20 * MIB, 20 * MIB);
-    arena_adopt_span(&arena, first, GIB + 60 * MIB, 20 * MIB, 20 * MIB);
-    arena_adopt_span(&arena, second, GIB + 80 * MIB, 20 * MIB, 20 * MIB);
+    arena_adopt_span(&arena, first, GIB, 20 * MIB, 20 * MIB, 0);
+    arena_adopt_span(&arena, first, GIB + 60 * MIB, 20 * MIB, 20 * MIB, 0);
+    arena_adopt_span(&arena, second, GIB + 80 * MIB, 20 * MIB, 20 * MIB, 0);
     assert_non_null(arena_adopt_block(&arena, GIB + 61 * MIB, 2 * MIB));
     assert_null(arena_adopt_block(&arena, GIB + 62 * MIB, MIB));
     assert_null(arena_adopt_block(&arena, GIB + 30 * MIB, MIB));
