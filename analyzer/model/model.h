@@ -53,6 +53,7 @@ struct pool {
     struct map blocks;          /* Address to slot. */
     ARRAY(uint64_t) starts;     /* Of the spans, in order, and apart for a fast search. */
     ARRAY(struct span *) spans; /* In the same order. */
+    ARRAY(uint32_t) hints;      /* By page of addresses, what the last search there found. */
     struct map released_private_pools;
     int64_t unplaced;          /* Bytes of blocks in no span, which count as reserved. */
     int64_t reported_reserved; /* From its latest totals. */

@@ -7,8 +7,12 @@ static uint64_t end_of(const struct span *span)
     return span->address + (uint64_t)span->size;
 }
 
-/* The number of spans that start at or before the address. It runs for every allocation, and its
- * comparisons are unpredictable, so it is written to compile without branches. */
+#define HINT_PAGE_BITS 21
+#define HINTS_PER_SPAN 16
+#define MOST_HINTS 65536
+
+/* The number of spans that start at or before the address. Its comparisons are unpredictable, so it
+ * is written to compile without branches. */
 static size_t spans_up_to(const struct pool *pool, uint64_t address)
 {
     const uint64_t *starts = pool->starts.items;
@@ -19,6 +23,22 @@ static size_t spans_up_to(const struct pool *pool, uint64_t address)
     for (size_t count = pool->starts.count; count > 1; count -= count / 2)
         first += starts[first + count / 2] <= address ? count / 2 : 0;
     return first + (starts[first] <= address);
+}
+
+/* The same, for every allocation. Segments seldom change, so the last answer usually holds. */
+static size_t spans_up_to_by_hint(struct pool *pool, uint64_t address)
+{
+    const uint64_t *starts = pool->starts.items;
+    size_t count = pool->starts.count;
+
+    if (!pool->hints.count)
+        return 0;
+
+    uint32_t *hint = &pool->hints.items[address >> HINT_PAGE_BITS & (pool->hints.count - 1)];
+    if (!*hint || *hint > count || starts[*hint - 1] > address ||
+        (*hint < count && starts[*hint] <= address))
+        *hint = (uint32_t)spans_up_to(pool, address);
+    return *hint;
 }
 
 static void occupy(struct pool *pool, struct span *span, int64_t bytes)
@@ -96,7 +116,7 @@ static void add_unplaced(struct pool *pool, int64_t bytes)
 
 bool pool_place_block(struct pool *pool, struct block *block)
 {
-    size_t count = spans_up_to(pool, block->address);
+    size_t count = spans_up_to_by_hint(pool, block->address);
     struct span *span = count ? pool->spans.items[count - 1] : NULL;
 
     if (span && block->size > 0 && lies_within(span, block)) {
@@ -150,6 +170,11 @@ static void splice(struct pool *pool, size_t index, size_t removed, size_t added
     memmove(pool->spans.items + index + added, pool->spans.items + index + removed,
             tail * array_item_size(&pool->spans));
     pool->starts.count = pool->spans.count = count;
+
+    size_t hints = 1;
+    while (hints < count * HINTS_PER_SPAN && hints < MOST_HINTS)
+        hints *= 2;
+    array_extend(&pool->hints, hints);
 }
 
 static void set_span(struct pool *pool, size_t index, struct span span)
@@ -305,6 +330,7 @@ void pool_clear(struct pool *pool)
     }
     array_free(&pool->spans);
     array_free(&pool->starts);
+    array_free(&pool->hints);
     map_free(&pool->blocks);
     pool->sums = (struct pool_sums){0};
     pool->unplaced = pool->reported_reserved = pool->backing = 0;

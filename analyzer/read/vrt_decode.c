@@ -56,6 +56,27 @@ static inline bool take_varint(struct byte_span *span, uint64_t *value)
     return false;
 }
 
+/* Varints' lengths are unpredictable, so where a whole word can be read this takes no branch on
+ * them. The bytes up to `readable_end` may be looked at, though they lie beyond the span. */
+static inline bool take_varint_by_word(struct byte_span *span, const uint8_t *readable_end,
+                                       uint64_t *value)
+{
+    uint64_t word = UINT64_MAX;
+
+    if (readable_end - span->next >= (ptrdiff_t)sizeof word)
+        memcpy(&word, span->next, sizeof word);
+
+    uint64_t last_bytes = ~word & 0x8080808080808080;
+    if (!last_bytes)
+        return take_varint(span, value);
+    span->next += __builtin_ctzll(last_bytes) / 8 + 1;
+    word &= (last_bytes ^ (last_bytes - 1)) & 0x7f7f7f7f7f7f7f7f;
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    *value = (word & 0x0fffffff) | word >> 32 << 28;
+    return span->next <= span->end;
+}
+
 bool vrt_take_varint(struct byte_span *span, uint64_t *value)
 {
     return take_varint(span, value);
@@ -73,14 +94,15 @@ static inline bool take_span(struct byte_span *span, struct byte_span *taken)
     return true;
 }
 
-static inline bool take_fields(struct byte_span payload, const uint8_t *types,
-                               const uint64_t *largest, struct vrt_record *record)
+static inline bool take_fields(struct byte_span payload, const uint8_t *readable_end,
+                               const uint8_t *types, const uint64_t *largest,
+                               struct vrt_record *record)
 {
     memset(record->fields, 0, sizeof record->fields);
     for (int i = 0; i < VRT_MAX_FIELDS && payload.next < payload.end; i++) {
         uint64_t value;
 
-        if (!take_varint(&payload, &value) || value > largest[types[i]])
+        if (!take_varint_by_word(&payload, readable_end, &value) || value > largest[types[i]])
             return false;
         record->fields[i] = value;
     }
@@ -116,7 +138,8 @@ bool vrt_decode_definitions(struct byte_span body, struct tables *tables, int64_
                 return false;
             tables_add_string(tables, (const char *)payload.next, length);
         } else if (record.kind >= VRT_PROPERTY && record.kind <= VRT_POOL) {
-            if (!take_fields(payload, untyped, largest, &record) || !tables_define(tables, &record))
+            if (!take_fields(payload, body.end, untyped, largest, &record) ||
+                !tables_define(tables, &record))
                 return false;
         }
         *budget -= record.kind == VRT_STACK ? (int64_t)sizeof(struct stack)
@@ -150,7 +173,8 @@ static inline bool take_event(struct event_decoder *decoder, const uint64_t *lar
     event->kind = shapes[kind].known ? kind : 0;
     if (!event->kind)
         return true;
-    if (decoder->time > LATEST_TIME || !take_fields(payload, shapes[kind].fields, largest, event))
+    if (decoder->time > LATEST_TIME ||
+        !take_fields(payload, decoder->records.end, shapes[kind].fields, largest, event))
         return false;
     if (vrt_is_block_kind(kind))
         event->fields[0] = decoder->address += vrt_unzigzag(event->fields[0]);
