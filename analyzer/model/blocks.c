@@ -6,9 +6,11 @@
 /* A device is not believed to hold more, which keeps every sum far from overflowing. */
 #define MOST_LIVE_BYTES ((int64_t)1 << 52)
 
-/* An entry of `driver_blocks` is one of two things:
+/* An entry of `driver_blocks` is one of three things:
  *     a block:          its device << 32 | its slot + 1
- *     a pool's backing: BACKING | the pool's id - 1 << 47 | its size */
+ *     a pool's backing: BACKING | the pool's id - 1 << 47 | its size
+ *     memory of a kind that only a later version knows: IGNORED */
+#define IGNORED UINT64_MAX
 #define BACKING ((uint64_t)1 << 63)
 #define BACKING_SIZE_BITS 47
 
@@ -172,10 +174,14 @@ struct device *driver_block_allocate(struct model *model, const struct vrt_recor
     struct device *device =
         model->devices.items[memory_is_on_host(record->memory) ? 0 : record->device];
 
-    if (record->memory > VRT_MEMORY_IMPORTED || !is_believable(model, device))
+    if (!is_believable(model, device))
         return NULL;
     if (map_get(&model->driver_blocks, record->id) || (pool && pool->backing > MOST_LIVE_BYTES)) {
         model->contradictions++;
+        return NULL;
+    }
+    if (record->memory > VRT_MEMORY_IMPORTED) {
+        map_put(&model->driver_blocks, record->id, IGNORED);
         return NULL;
     }
     if (pool) {
@@ -205,5 +211,5 @@ struct device *driver_block_free(struct model *model, const struct vrt_record *e
     uint64_t entry = map_remove(&model->driver_blocks, event->driver_free.id);
 
     model->contradictions += !entry;
-    return entry ? finish_driver_block(model, entry, event) : NULL;
+    return entry && entry != IGNORED ? finish_driver_block(model, entry, event) : NULL;
 }

@@ -12,7 +12,6 @@
 #include "read/message/message.h"
 #include "read/snapshot/reader.h"
 #include "read/vrt_reader.h"
-#include "util/figure.h"
 #include "util/progress.h"
 
 static const struct input_format *const formats[] = {
@@ -104,12 +103,6 @@ struct trace *trace_open(const char *path, struct error *error)
         trace_close(trace);
         return NULL;
     }
-    trace->last_event = tables_number(&trace->tables, "last_event");
-    if (is_known(trace->last_event)) {
-        trace->lacks |= TRACE_LACKS_END;
-        trace_warn(trace, "The trace ends with step %s, as --steps asked.",
-                   COUNT_TEXT(tables_number(&trace->tables, "last_step")));
-    }
     return trace;
 }
 
@@ -121,9 +114,7 @@ void trace_close(struct trace *trace)
         trace->format->close(trace);
     if (trace->descriptor >= 0)
         close(trace->descriptor);
-    array_for_each (text, &trace->warnings)
-        free(*text);
-    array_free(&trace->warnings);
+    sentence_list_free(&trace->warnings);
     tables_free(&trace->tables);
     free(trace->path);
     free(trace);
@@ -131,20 +122,14 @@ void trace_close(struct trace *trace)
 
 bool trace_read(struct trace *trace, struct event_batch *batch)
 {
-    int64_t left = known_or(trace->last_event, INT64_MAX) - trace->events_read;
-
-    if (left > 0 && trace->format->read(trace, batch)) {
-        batch->count = (size_t)smaller((int64_t)batch->count, left);
-        trace->events_read += (int64_t)batch->count;
+    if (trace->format->read(trace, batch))
         return true;
-    }
     progress_clear();
     return false;
 }
 
 void trace_rewind(struct trace *trace)
 {
-    trace->events_read = 0;
     trace->format->rewind(trace);
 }
 

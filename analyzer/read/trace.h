@@ -5,6 +5,7 @@
 
 #include "read/tables.h"
 #include "util/error.h"
+#include "util/sentences.h"
 
 struct event_batch {
     const struct vrt_record *events; /* Valid until the next read. */
@@ -30,11 +31,9 @@ struct trace {
     void *reader; /* The format's own state. */
     struct tables tables;
     unsigned lacks;
-    int64_t last_event; /* Where `run --steps` ended the trace, or UNKNOWN. */
-    int64_t events_read;
     bool damaged;           /* The events stop early, and a warning says where. */
     bool growing;           /* Set by the caller: an unfinished tail is awaited, and no damage. */
-    ARRAY(char *) warnings; /* Sentences for the user, which views show. */
+    sentence_list warnings; /* For the user. Views show them. */
 };
 
 #define INPUT_HEAD_BYTES 4096

@@ -33,7 +33,7 @@ static const struct event_shape shapes[UINT8_MAX + 1] = {
     [VRT_SWITCH_THREAD] = {true, {THREAD}},
     [VRT_STEP] = {true, {STACK}},
     [VRT_RANGE_BEGIN] = {true, {ANY, STRING}},
-    [VRT_RANGE_END] = {true, {ANY, STRING}},
+    [VRT_RANGE_END] = {true, {ANY}},
     [VRT_NOTE] = {true, {STRING}},
     [VRT_END] = {true, {ANY}},
     [VRT_GAP] = {true, {ANY, SIZE, SIZE}},
@@ -186,7 +186,7 @@ static inline bool take_event(struct event_decoder *decoder, const uint64_t *lar
 }
 
 size_t event_decoder_read(struct event_decoder *decoder, const struct tables *tables,
-                          struct vrt_record *events, size_t capacity)
+                          struct vrt_record *events, size_t most)
 {
     const uint64_t largest[FIELD_TYPES] = {
         [ANY] = UINT64_MAX,
@@ -200,10 +200,13 @@ size_t event_decoder_read(struct event_decoder *decoder, const struct tables *ta
     struct event_decoder local = *decoder; /* A copy can stay in registers. */
     size_t count = 0;
 
-    while (!local.failed && count < capacity && local.records.next < local.records.end) {
+    local.skipped = 0;
+    while (count + local.skipped < most && event_decoder_has_more(&local)) {
         if (!take_event(&local, largest, &events[count]))
             local.failed = true;
-        else if (events[count].kind && events[count].kind != VRT_SWITCH_THREAD)
+        else if (!events[count].kind)
+            local.skipped++;
+        else if (events[count].kind != VRT_SWITCH_THREAD)
             count++;
     }
     *decoder = local;

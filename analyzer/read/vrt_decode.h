@@ -22,6 +22,7 @@ struct event_decoder {
     struct byte_span records, times;
     uint64_t time, address;
     uint32_t thread;
+    uint32_t skipped; /* Records of unknown kinds, in the latest read. */
     bool failed;
 };
 
@@ -32,8 +33,13 @@ bool vrt_take_varint(struct byte_span *span, uint64_t *value);
 bool vrt_decode_definitions(struct byte_span body, struct tables *tables, int64_t *budget);
 bool event_decoder_begin(struct event_decoder *decoder, struct byte_span body);
 
-/* Returns how many events it wrote: 0 at the chunk's end, or once `failed` is set. */
+/* Returns how many events it wrote. Those and the skipped ones are at most `most`. */
 size_t event_decoder_read(struct event_decoder *decoder, const struct tables *tables,
-                          struct vrt_record *events, size_t capacity);
+                          struct vrt_record *events, size_t most);
+
+static inline bool event_decoder_has_more(const struct event_decoder *decoder)
+{
+    return !decoder->failed && decoder->records.next < decoder->records.end;
+}
 
 #endif

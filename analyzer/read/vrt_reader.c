@@ -22,6 +22,9 @@ struct vrt_reader {
     enum chunk_status after_scanned; /* and this is what stands there. */
     bool bad_definitions;
     int64_t budget; /* Of memory, for more definitions. */
+    /* `run --steps` ends a trace after so many events. It counts those of every kind that it knows,
+     * which may be more kinds than this reader does. */
+    int64_t last_event, events_left;
     uint64_t chunk_offset, next_offset;
     enum continuity continuity;
     uint64_t checkpoint_time;
@@ -80,6 +83,7 @@ static void rewind_trace(struct trace *trace)
     struct vrt_reader *reader = trace->reader;
 
     reader->next_offset = VRT_HEADER_BYTES;
+    reader->events_left = known_or(reader->last_event, INT64_MAX);
     reader->continuity = AWAITING_CHECKPOINT;
     reader->decoder = (struct event_decoder){0};
 }
@@ -104,6 +108,12 @@ static bool open_trace(struct trace *trace, struct error *error)
     reader->budget = FREE_DEFINITION_BYTES;
     scan_definitions(trace, reader);
     chunk_file_release(&reader->file);
+    reader->last_event = tables_number(&trace->tables, "last_event");
+    if (is_known(reader->last_event)) {
+        trace->lacks |= TRACE_LACKS_END;
+        trace_warn(trace, "The trace ends with step %s, as --steps asked.",
+                   COUNT_TEXT(tables_number(&trace->tables, "last_step")));
+    }
     rewind_trace(trace);
     return true;
 }
@@ -164,6 +174,15 @@ static bool next_chunk(struct trace *trace, struct vrt_reader *reader)
     return true;
 }
 
+static size_t decode_events(const struct tables *tables, struct vrt_reader *reader)
+{
+    size_t count = event_decoder_read(&reader->decoder, tables, reader->events,
+                                      (size_t)smaller(BATCH_EVENTS, reader->events_left));
+
+    reader->events_left -= (int64_t)(count + reader->decoder.skipped);
+    return count;
+}
+
 static bool read_batch(struct trace *trace, struct event_batch *batch)
 {
     struct vrt_reader *reader = trace->reader;
@@ -171,11 +190,12 @@ static bool read_batch(struct trace *trace, struct event_batch *batch)
 
     if (!reader->events)
         reader->events = memory_zeroed(BATCH_EVENTS, sizeof *reader->events);
-    while (!(count = event_decoder_read(&reader->decoder, &trace->tables, reader->events,
-                                        BATCH_EVENTS))) {
+    while (!(count = decode_events(&trace->tables, reader))) {
+        if (!reader->events_left)
+            return stop(trace, CHUNK_END, reader->chunk_offset);
         if (reader->decoder.failed)
             return stop(trace, CHUNK_DAMAGED, reader->chunk_offset);
-        if (!next_chunk(trace, reader))
+        if (!event_decoder_has_more(&reader->decoder) && !next_chunk(trace, reader))
             return false;
     }
     *batch = (struct event_batch){reader->events, count, reader->continuity == IN_CHECKPOINT};
