@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "export/export.h"
+#include "util/text.h"
 
 static const char header[] = "rank,pid,device,seconds,event,address,bytes,requested_bytes,"
                              "allocated_bytes,reserved_bytes,direct_bytes,file,line,function\r\n";
@@ -21,7 +22,7 @@ static bool starts_formula(const char *text)
  * list separator is a semicolon, a cell also starts after each of those. */
 static void write_text(FILE *out, const char *raw)
 {
-    char *text = export_clean_text(raw);
+    char *text = text_safe_copy(raw);
 
     putc('"', out);
     for (const char *next = text; *next; next++) {
@@ -61,7 +62,7 @@ static struct row row_of(const struct export_pass *pass)
         return block_row(restated ? "direct_live" : "direct_alloc", allocated);
     if (freed)
         return block_row(freed->pool ? "free" : "direct_free", freed);
-    if (export_is_oom(event))
+    if (event_is_oom(event))
         return (struct row){"oom", UNKNOWN, UNKNOWN, (int64_t)export_oom_request(event)};
     if (event->kind == VRT_BLOCK_FREE_COMPLETED)
         return (struct row){"free_completed", (int64_t)event->block_free.address, UNKNOWN, UNKNOWN};

@@ -4,8 +4,6 @@
 
 #include "util/text.h"
 
-#define DRIVER_OUT_OF_MEMORY 2
-
 static void read_batch(struct export_pass *pass)
 {
     pass->next = NULL;
@@ -55,13 +53,6 @@ int64_t export_ordinal(const struct export_job *job, const struct trace *trace,
     return known_or(job->device, ordinal) == ordinal ? ordinal : UNKNOWN;
 }
 
-bool export_is_oom(const struct vrt_record *event)
-{
-    return event->kind == VRT_POOL_OOM ||
-           (event->kind == VRT_DRIVER_FAILURE && !event->driver_failure.pool &&
-            event->driver_failure.result == DRIVER_OUT_OF_MEMORY);
-}
-
 uint64_t export_oom_request(const struct vrt_record *event)
 {
     return event->kind == VRT_POOL_OOM ? event->pool_oom.requested : event->driver_failure.size;
@@ -76,23 +67,5 @@ char *export_process_name(const struct trace *trace)
         return string_format("rank %" PRId64, rank);
     if (is_known(pid))
         return string_format("pid %" PRId64, pid);
-    return export_clean_text(path_base_name(trace->path));
-}
-
-char *export_clean_text(const char *text)
-{
-    char *copy = string_format("%s", text);
-    char *out = copy;
-
-    while (*text) {
-        const char *start = text;
-        uint32_t character = text_next_character(&text);
-
-        if (character == REPLACEMENT_CHARACTER || text_is_control(character))
-            *out++ = '?';
-        else
-            out = mempcpy(out, start, (size_t)(text - start));
-    }
-    *out = '\0';
-    return copy;
+    return text_safe_copy(path_base_name(trace->path));
 }

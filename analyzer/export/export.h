@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "analysis/ooms.h"
 #include "analysis/sites.h"
 #include "model/model.h"
 
@@ -42,14 +43,9 @@ void export_pass_end(struct export_pass *pass);
 int64_t export_ordinal(const struct export_job *job, const struct trace *trace,
                        const struct device *device);
 
-/* Whether the latest event is a failure for want of memory, and no mere retry. */
-bool export_is_oom(const struct vrt_record *event);
-uint64_t export_oom_request(const struct vrt_record *event);
+uint64_t export_oom_request(const struct vrt_record *event); /* Where event_is_oom holds. */
 
 /* "rank 3", "pid 812" or the file's name. The caller frees it. */
 char *export_process_name(const struct trace *trace);
-
-/* A copy that is valid UTF-8 without control codes. The caller frees it. */
-char *export_clean_text(const char *text);
 
 #endif

@@ -1,11 +1,11 @@
-/* The stacks that hold each device's allocated peak, a line each, as flame-graph tools read them.
- */
+/* The stacks that hold each device's allocated peak, a line each, for flame-graph tools. */
 #include <inttypes.h>
 
 #include "analysis/frame_rules.h"
 #include "analysis/holders.h"
 #include "analysis/survey.h"
 #include "export/export.h"
+#include "util/text.h"
 
 struct line {
     char *frames;
@@ -17,7 +17,7 @@ static char *with_caller(char *callees, const struct location *location)
     struct site_text text = location_text(location);
     /* Without a line, an address would only keep the calls from one function apart. */
     const char *function = location->line ? NULL : strstr(text.text, " in ");
-    char *name = export_clean_text(function ? function + strlen(" in ") : text.text);
+    char *name = text_safe_copy(function ? function + strlen(" in ") : text.text);
 
     for (char *separator = name; (separator = strchr(separator, ';'));)
         *separator = ',';

@@ -4,6 +4,7 @@
 
 #include "export/export.h"
 #include "export/protobuf.h"
+#include "util/text.h"
 
 /* Perfetto's viewer slows down beyond a few million events. */
 #define MOST_SAMPLES 250000
@@ -62,7 +63,7 @@ struct writer {
 
 static void add_text(protobuf *message, uint64_t field, const char *raw)
 {
-    char *text = export_clean_text(raw);
+    char *text = text_safe_copy(raw);
 
     protobuf_bytes(message, field, text, strlen(text));
     free(text);
@@ -264,7 +265,7 @@ static void follow_event(struct writer *writer, const struct export_pass *pass, 
         follow_range(writer, pass);
     else if (kind == VRT_STEP)
         write_step(writer, pass->model->time);
-    else if (export_is_oom(&pass->event))
+    else if (event_is_oom(&pass->event))
         write_oom(writer, pass, sites);
     else if (!pass->restated)
         sample_device(writer, pass, pass->device);

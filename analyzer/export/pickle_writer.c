@@ -1,6 +1,9 @@
 #include "export/pickle_writer.h"
 
-#include "export/export.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
 
 enum opcode {
     PROTO = 0x80,
@@ -93,7 +96,7 @@ void pickle_write_string(struct pickle_writer *writer, const char *text)
     if (pickle_recall(writer, &writer->strings, key))
         return;
 
-    char *clean = export_clean_text(text);
+    char *clean = text_safe_copy(text);
     put(writer, BINUNICODE, strlen(clean), 4);
     fputs(clean, writer->out);
     free(clean);

@@ -186,7 +186,7 @@ static void write_entries(struct writer *writer, const struct export_pass *pass,
         segment.flags = departing->span.flags;
         write_segment_entry(writer, pass, false, &segment);
     }
-    if (export_is_oom(event)) {
+    if (event_is_oom(event)) {
         open_entry(writer, pass, "oom", export_oom_request(event),
                    event->kind == VRT_POOL_OOM ? event->pool_oom.stream : 0);
         pickle_set_number(&writer->pickle, "device_free",

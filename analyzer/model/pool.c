@@ -1,15 +1,17 @@
 #include "model/pool.h"
 
 #include "model/moment.h"
+#include "read/pytorch_sizes.h"
+
+#define HINT_PAGE_BITS 21
+#define HINTS_PER_SPAN 16
+#define MOST_HINTS 65536
+#define SMALLEST_DRIVER_PAGE (2 * MIB)
 
 static uint64_t end_of(const struct span *span)
 {
     return span->address + (uint64_t)span->size;
 }
-
-#define HINT_PAGE_BITS 21
-#define HINTS_PER_SPAN 16
-#define MOST_HINTS 65536
 
 /* The number of spans that start at or before the address. Its comparisons are unpredictable, so it
  * is written to compile without branches. */
@@ -192,9 +194,9 @@ static int64_t page_size_of(const struct pool *pool, const struct vrt_segment *s
         return (int64_t)segment->size;
     if (segment->page_size)
         return (int64_t)segment->page_size;
-    /* PyTorch's page sizes, and otherwise the driver's smallest. */
-    return pool->kind == VRT_POOL_PYTORCH && !(segment->flags & VRT_SEGMENT_SMALL) ? 20 * MIB
-                                                                                   : 2 * MIB;
+    if (pool->kind == VRT_POOL_PYTORCH)
+        return (int64_t)pytorch_page_size(segment->flags & VRT_SEGMENT_SMALL);
+    return SMALLEST_DRIVER_PAGE;
 }
 
 static bool is_range(const struct pool *pool, const struct vrt_segment *segment)

@@ -2,6 +2,7 @@
 #ifndef VRAMTRACE_READ_PYTORCH_SIZES_H
 #define VRAMTRACE_READ_PYTORCH_SIZES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PYTORCH_SMALLEST_BLOCK ((uint64_t)512)
@@ -36,6 +37,12 @@ static inline uint64_t pytorch_round_request(const struct pytorch_rounding *roun
     if (divisions > 1 && size > PYTORCH_SMALLEST_BLOCK * divisions)
         return round_up_to(size, (uint64_t)1 << (magnitude - (31 - __builtin_clz(divisions))));
     return round_up_to(size, PYTORCH_SMALLEST_BLOCK);
+}
+
+/* Of an expandable segment, under the default settings. */
+static inline uint64_t pytorch_page_size(bool is_small)
+{
+    return is_small ? PYTORCH_SMALL_SEGMENT : PYTORCH_LARGE_SEGMENT;
 }
 
 static inline uint64_t pytorch_segment_size(uint64_t rounded)

@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "util/array.h"
+
 #define DEBUG_ROOT "/usr/lib/debug"
 
 static bool has_build_id(Elf *elf, const char *wanted)
@@ -68,7 +70,7 @@ static Elf *open_debug_link(Elf *binary, const char *path, const char *build_id)
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)(slash + 1 - path) : 0;
 
-    for (size_t i = 0; name && i < sizeof places / sizeof *places; i++) {
+    for (size_t i = 0; name && i < COUNT_OF(places); i++) {
         char candidate[PATH_MAX];
         snprintf(candidate, sizeof candidate, "%s%.*s%s%s", places[i].before_folder, folder_length,
                  path, places[i].after_folder, name);

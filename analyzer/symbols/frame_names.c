@@ -31,9 +31,9 @@ static void warn_of_missing(struct trace *trace, struct missing_binaries missing
         trace_warn(trace, "%s is missing here or has changed, so its frames have no names.", path);
     else if (count > 1)
         trace_warn(trace,
-                   "%s and %zu other binaries are missing here or have changed, so their frames "
+                   "%zu binaries, among them %s, are missing here or have changed, so their frames "
                    "have no names.",
-                   path_base_name(path), count - 1);
+                   count, path_base_name(path));
 }
 
 struct missing_binaries frame_names_resolve(struct tables *tables, size_t first_frame)

@@ -10,7 +10,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/source_lines.h"
-#include "util/memory.h"
+#include "util/array.h"
 
 struct finding {
     const char *function; /* From a symbol table. */
@@ -32,9 +32,7 @@ static uint64_t call_address(const struct symbol_query *query)
 
 static int compare_queries(const void *left, const void *right)
 {
-    uint64_t first = call_address(left), second = call_address(right);
-
-    return (first > second) - (first < second);
+    return COMPARE(call_address(left), call_address(right));
 }
 
 static size_t first_query_from(const struct search *search, uint64_t address)

@@ -18,8 +18,7 @@ bool error_set(struct error *error, const char *format, ...)
 }
 
 /* Allocates nothing, because it also reports that memory has run out. */
-__attribute__((format(printf, 2, 0))) static void complain(const char *prefix, const char *format,
-                                                           va_list arguments)
+VPRINTF_LIKE(2) static void complain(const char *prefix, const char *format, va_list arguments)
 {
     char message[4096];
 

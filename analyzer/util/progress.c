@@ -3,9 +3,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/text.h"
 
 enum { FIRST_DELAY_MS = 500, INTERVAL_MS = 100, LINE_WIDTH = 39 };
@@ -16,12 +16,9 @@ static atomic_bool visible;
 
 void progress_show(const char *name, uint64_t done, uint64_t total)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    int64_t now_ms = clock_microseconds() / 1000;
     int64_t due = due_ms;
+
     if (now_ms < due)
         return;
     due_ms = now_ms + (due ? INTERVAL_MS : FIRST_DELAY_MS);

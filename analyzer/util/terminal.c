@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/figure.h"
+#include "util/memory.h"
 #include "util/text.h"
 
 enum { NARROWEST = 40, USUAL_WIDTH = 100, WIDEST = 400 };
@@ -65,13 +66,10 @@ static void write_wrapped(const struct terminal *terminal, char *text)
 void terminal_line(const struct terminal *terminal, enum style style, const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = string_format_list(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        fail("out of host memory while printing");
     if (style != STYLE_PLAIN)
         terminal_style(terminal, style);
     if (terminal->is_bounded && text_width(text) > (size_t)terminal->width)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/memory.h"
+
 uint32_t text_next_character(const char **text)
 {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
@@ -36,26 +38,43 @@ bool text_is_control(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
+/* Takes one character from `*text`, and returns the bytes that stand for it. */
+static const char *next_safe_character(const char **text, size_t *length)
+{
+    const char *start = *text;
+    uint32_t character = text_next_character(text);
+    bool is_safe = character != REPLACEMENT_CHARACTER && !text_is_control(character);
+
+    *length = is_safe ? (size_t)(*text - start) : 1;
+    return is_safe ? start : "?";
+}
+
 void text_write_safely(FILE *out, const char *text)
 {
-    while (*text) {
-        const char *start = text;
-        uint32_t character = text_next_character(&text);
+    for (size_t length; *text;) {
+        const char *bytes = next_safe_character(&text, &length);
 
-        if (character == REPLACEMENT_CHARACTER || text_is_control(character))
-            fputc('?', out);
-        else
-            fwrite(start, 1, (size_t)(text - start), out);
+        fwrite(bytes, 1, length, out);
     }
 }
 
-__attribute__((format(printf, 2, 0))) static void print_arguments(FILE *out, const char *format,
-                                                                  va_list arguments)
+char *text_safe_copy(const char *text)
 {
-    char *text;
+    char *copy = memory_zeroed(strlen(text) + 1, 1);
+    char *end = copy;
 
-    if (vasprintf(&text, format, arguments) < 0)
-        fail("out of host memory while printing");
+    for (size_t length; *text;) {
+        const char *bytes = next_safe_character(&text, &length);
+
+        end = mempcpy(end, bytes, length);
+    }
+    return copy;
+}
+
+VPRINTF_LIKE(2) static void print_arguments(FILE *out, const char *format, va_list arguments)
+{
+    char *text = string_format_list(format, arguments);
+
     text_write_safely(out, text);
     free(text);
 }

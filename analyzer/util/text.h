@@ -18,6 +18,7 @@ bool text_is_control(uint32_t character);
 
 /* Writes '?' for each control code, newlines included, and for each byte that is not UTF-8. */
 void text_write_safely(FILE *out, const char *text);
+char *text_safe_copy(const char *text); /* The same, as a string for the caller to free. */
 
 /* printf through text_write_safely. `print_line` then ends the line. */
 void print_text(FILE *out, const char *format, ...) PRINTF_LIKE(2);

@@ -36,8 +36,7 @@ struct allocator_model {
                       struct error *error);
     /* NAME=VALUE, which gives a real run those settings. The caller frees it. */
     char *(*as_environment)(const char *settings);
-    /* The limit that the pool would have on the arena's card, given the one on the recorded card.
-     */
+    /* The pool's limit on the arena's card, given the one on the recorded card. */
     int64_t (*carry_limit)(const struct allocator *allocator, int64_t limit, int64_t capacity);
 
     struct chunk *(*allocate)(struct allocator *allocator,

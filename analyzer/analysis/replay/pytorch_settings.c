@@ -144,7 +144,7 @@ static const struct {
 };
 
 /* PyTorch knows these, and they do not change what the card holds. */
-static const char *const idle_key_prefixes[] = {
+static const char *const ignored_key_prefixes[] = {
     "pinned_",
     "release_lock_on_",
     "graph_capture_record_stream_reuse",
@@ -164,8 +164,8 @@ static bool parse_item(struct pytorch_settings *settings, char *item, struct err
             return keys[i].parse(value, (char *)settings + keys[i].offset) ||
                    error_set(error, "%s takes %s, not '%s'", item, keys[i].takes, value);
     }
-    for (size_t i = 0; i < COUNT_OF(idle_key_prefixes); i++) {
-        if (text_starts_with(item, idle_key_prefixes[i]))
+    for (size_t i = 0; i < COUNT_OF(ignored_key_prefixes); i++) {
+        if (text_starts_with(item, ignored_key_prefixes[i]))
             return true;
     }
     return error_set(error,

@@ -252,7 +252,7 @@ static void adopt_span(struct arena *arena, const struct operation *operation)
 {
     bool is_small = operation->block & VRT_SEGMENT_SMALL;
     struct cache_key key = {operation->stream, operation->private_pool, is_small};
-    int64_t page = is_small ? PYTORCH_SMALL_SEGMENT : PYTORCH_LARGE_SEGMENT;
+    int64_t page = (int64_t)pytorch_page_size(is_small);
 
     arena_adopt_span(arena, arena_cache(arena, key), operation->address, operation->size,
                      operation->block & VRT_SEGMENT_EXPANDABLE ? page : 0, operation->born);

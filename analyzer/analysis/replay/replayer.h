@@ -1,5 +1,4 @@
-/* Feeds a workload's operations to its allocator's model, under other settings or on another card.
- */
+/* Feeds a workload's operations to its allocator's model, under any settings and on any card. */
 #ifndef VRAMTRACE_ANALYSIS_REPLAY_REPLAYER_H
 #define VRAMTRACE_ANALYSIS_REPLAY_REPLAYER_H
 
@@ -8,8 +7,7 @@
 
 /* Zeroed, it is the recorded one. */
 struct scenario {
-    const char
-        *settings; /* In place of the environment's. The program's own changes still apply. */
+    const char *settings; /* In place of the environment's. The program's changes still apply. */
     const struct gpu_profile *gpu;
     int64_t capacity;      /* May be BOUNDLESS. */
     int64_t extra_outside; /* Beyond what was recorded. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define CUDA_OUT_OF_MEMORY 2
+#include "abi/cuda_driver_types.h"
 
 static const struct {
     enum vrt_pool_kind kind;
@@ -207,7 +207,7 @@ static void observe_refusal(struct pass *pass, const struct vrt_driver_failure *
 {
     int64_t size = smaller((int64_t)(failure->size & INT64_MAX), BOUNDLESS);
 
-    if (failure->result != CUDA_OUT_OF_MEMORY || !memory_is_on_card(failure->memory))
+    if (failure->result != CUDA_ERROR_OUT_OF_MEMORY || !memory_is_on_card(failure->memory))
         return;
     /* An expandable pool asks page by page, and holds the pages before the one that failed. */
     int64_t held = pass->pool ? larger(pass->pool->backing - pass->pool->sums.reserved, 0) : 0;

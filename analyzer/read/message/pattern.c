@@ -134,8 +134,7 @@ static const char *match_size(const char *text, int64_t *bytes)
     return text;
 }
 
-/* With no text next to it in the pattern, nothing shows that digits on the next line belong to it.
- */
+/* Where no text follows it in the pattern, digits on the next line may not belong to it. */
 static const char *match_number(const char *text, bool ends_pattern, int64_t *number)
 {
     long double value = 0;

@@ -128,8 +128,7 @@ static bool prepare_devices(struct trace *trace, struct snapshot_reader *reader,
     return true;
 }
 
-/* Times count from the first event. PyTorch keeps ranges longer than events, so some ended before.
- */
+/* Times count from the first event. PyTorch keeps ranges longer, so some ended before that. */
 static void prepare_times(struct trace *trace, struct snapshot_reader *reader)
 {
     event_list *ranges = &reader->snapshot.ranges;
@@ -172,8 +171,6 @@ static struct vrt_segment segment_of(const struct device_history *device,
                                      const struct snapshot_event *event)
 {
     const struct segment_owner *owner = &device->owners.items[event->owner];
-    uint64_t page =
-        owner->flags & VRT_SEGMENT_SMALL ? PYTORCH_SMALL_SEGMENT : PYTORCH_LARGE_SEGMENT;
 
     return (struct vrt_segment){
         .address = event->address,
@@ -183,7 +180,6 @@ static struct vrt_segment segment_of(const struct device_history *device,
         .stream = owner->stream,
         .private_pool = owner->private_pool,
         .flags = owner->flags,
-        .page_size = owner->flags & VRT_SEGMENT_EXPANDABLE ? page : 0,
     };
 }
 

@@ -197,8 +197,7 @@ static struct span *block_at(struct walk *walk, uint64_t address)
     return block && block->start == address ? block : NULL;
 }
 
-/* The recorder's skip_actions can leave out either half of a free. The other then stands for both.
- */
+/* The recorder's skip_actions can leave out half of a free. The other then stands for both. */
 static bool undo_free_request(struct walk *walk, struct snapshot_event *event)
 {
     struct span *block = block_at(walk, event->address);
