@@ -2,23 +2,30 @@
 
 v1-pytorch.vrt is of programs/tracer/torch_features.py, and its figures are PyTorch's own counters.
 v1-driver.vrt is of programs/tracer/endings.c, with the arguments `long 100`.
+v1-gap.vrt was written by support.made_trace, and has the kinds of record that the others lack.
+
+unit/analyzer/golden_test.c checks every field that the reader finds in them.
 """
 
+import re
 from pathlib import Path
 
 import pytest
 
-from support import vramtrace, vramtrace_json
+from support import MIB, ROOT, vramtrace, vramtrace_json
+from support.trace import Trace
 
 HERE = Path(__file__).parent
+NAMES = sorted(path.name for path in HERE.glob("*.vrt"))
 KEYS = "allocations", "ooms", "peak_requested_bytes", "peak_allocated_bytes", "peak_reserved_bytes"
 EXPECTED = {
     "v1-pytorch.vrt": (828, [270, 2, 167773160, 167773184, 169869312], "torch_features.py", 23),
     "v1-driver.vrt": (958, [501, 3, 4320893625, 4320893625, 4328521728], "endings.c", 83),
+    "v1-gap.vrt": (18, [7, 1, 698 * MIB, 699 * MIB, 700 * MIB], "train.py", 10),
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("*.vrt")))
+@pytest.mark.parametrize("name", NAMES)
 def test_opens_whole(name):
     events, figures, file, line = EXPECTED[name]
     report = vramtrace_json("report", HERE / name)
@@ -27,3 +34,24 @@ def test_opens_whole(name):
     assert [device[key] for key in KEYS] == figures
     assert (Path(device["sites"][0]["file"]).name, device["sites"][0]["line"]) == (file, line)
     assert vramtrace("explain", HERE / name).stderr == ""
+
+
+def test_the_rare_records_keep_their_meaning():
+    explained = vramtrace_json("explain", HERE / "v1-gap.vrt")
+    (process,), (oom,) = explained["processes"], explained["ooms"]
+    assert [(gap["events"], gap["seconds"]) for gap in process["gaps"]] == [(12, 2)]
+    assert [site["line"] for site in process["readbacks"]] == [20]
+    assert "A note from the tracer." in process["notes"]
+    assert oom["other_processes"] == [{"pid": 77, "bytes": 800 * MIB}]
+    assert oom["ledger"]["allocated_bytes"] == 100 * MIB
+    assert vramtrace_json("steps", HERE / "v1-gap.vrt")["devices"][0]["source"] == "marks"
+
+
+def test_every_kind_of_record_is_in_some_file():
+    header = (ROOT / "include" / "trace_format.h").read_text()
+    kinds = header.split("enum vrt_kind {")[1].split("}")[0]
+    found = {"string", "switch_thread"}  # Any name or thread needs these, and Trace hides them.
+    for trace in (Trace(HERE / name) for name in NAMES):
+        records = [*trace.events, *(item for items in trace.checkpoints.values() for item in items)]
+        found |= {*trace.defined, *(record.kind for record in records)}
+    assert found == {name.lower() for name in re.findall(r"VRT_(\w+) = ", kinds)}
