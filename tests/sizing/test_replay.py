@@ -6,7 +6,9 @@ import json
 import pytest
 
 from support import GIB, MIB, PROGRAMS, built_program, vramtrace, vramtrace_json
+from support.made_trace import Kind, MadeTrace
 
+BASE = 1 << 40
 SETTINGS = [
     "",
     "expandable_segments:True",
@@ -104,6 +106,14 @@ def test_settings_replace_the_recorded_ones(roomy):
     assert vramtrace_json("replay", limited, "--alloc-conf", "")["limit_bytes"] is None
 
 
+def test_says_when_the_recorded_pool_hastened_deferred_frees(roomy):
+    def assumptions(run):
+        return " ".join(vramtrace_json("replay", run.trace, "--alloc-conf", "")["assumptions"])
+
+    assert "deferred frees" in assumptions(roomy[len(SETTINGS) - 1])
+    assert assumptions(roomy[0]) == ""
+
+
 def test_the_older_pytorch_which_breaks_ties_by_address(run_cases, torch_cuda12_python):
     cases = CASES[: len(SETTINGS)]
     runs = run_cases(torch_cuda12_python, cases)
@@ -177,6 +187,49 @@ def test_a_trace_with_a_gap_resumes_from_its_checkpoint(record, torch_python):
     assert any("in a gap is not replayed" in sentence for sentence in replay["assumptions"])
     placed, replayed = (replay["recorded"][key] for key in ("placed_as_recorded", "allocations"))
     assert 1000 < placed == replayed < run.printed()["allocations"]
+
+
+def fragmented_trace(path, capacity, first_block=0):
+    """Ends at an OOM, with 1 GiB idle behind one small block."""
+    trace = MadeTrace(capacity)
+    pool = trace.define(Kind.POOL, 1, 1, "PyTorch")
+    trace.event(Kind.SEGMENT_ADD, BASE, pool, 0, GIB)
+    trace.event(Kind.ALLOC, BASE, pool, 0, GIB)
+    trace.event(Kind.FREE, BASE, pool)
+    trace.event(Kind.ALLOC, BASE + first_block, pool, 0, 2 * MIB)
+    trace.event(Kind.SAMPLE, 1, capacity, capacity - GIB)
+    request = capacity // (2 * MIB) * 2 * MIB - 100 * MIB
+    trace.event(Kind.OOM, pool, 0, request, request)
+    return trace.write(path, status=1)
+
+
+def trial_of_expandable_segments(trace):
+    (oom,) = vramtrace_json("explain", trace)["ooms"]
+    return next(fix["replay"] for fix in oom["fixes"] if fix["kind"] == "expandable_segments")
+
+
+@pytest.mark.parametrize(
+    ("capacity", "typed"),
+    [
+        (4 * GIB, "4GiB"),
+        (159 * GIB // 10, "15.9GiB"),
+        (1075 * GIB // 100, "10.75GiB"),
+        (1800 * MIB, "1800MiB"),
+        (4 * GIB + 1, str(4 * GIB + 1)),
+    ],
+)
+def test_a_rerun_gives_the_capacity_as_people_type_it(tmp_path, capacity, typed):
+    trial = trial_of_expandable_segments(fragmented_trace(tmp_path / "a.vrt", capacity))
+
+    assert f" --capacity {typed} -- " in trial["rerun"]
+    assert "approximate" not in trial["verdict"]
+
+
+def test_says_when_the_model_does_not_reproduce_the_trace(tmp_path):
+    trace = fragmented_trace(tmp_path / "a.vrt", 4 * GIB, first_block=8 * MIB)
+
+    assert "1 of 2 blocks elsewhere" in vramtrace("replay", trace).stdout
+    assert "approximate" in trial_of_expandable_segments(trace)["verdict"]
 
 
 def test_a_program_without_a_pool(record):

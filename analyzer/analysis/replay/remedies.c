@@ -9,6 +9,14 @@
 /* Each trial is a pass over the trace, and the text shows only so many OOMs in full. */
 #define MOST_CAUGHT_TRIED 3
 
+/* What the trials of one OOM share. */
+struct trials {
+    struct workload workload;
+    const struct oom *oom;
+    const struct steps *steps;
+    const char *doubt; /* Words that end each verdict, or "". */
+};
+
 static bool has_setting(const struct advice *advice)
 {
     array_for_each (fix, &advice->fixes) {
@@ -28,36 +36,44 @@ static bool is_worth_a_guess(const struct oom *oom)
            oom->figures.request <= figure_sum(verdict->room, verdict->idle);
 }
 
-static bool open_workload(struct workload *workload, struct survey *survey, const struct oom *oom)
+static bool open_workload(struct workload *workload, struct survey *survey, uint32_t device_id)
 {
-    const struct scenario as_recorded = {.last_event = oom->at.event_number};
-
     array_for_each (device, &survey->devices) {
-        if (device->id != oom->device)
-            continue;
-        if (!workload_open(workload, survey, device, &(struct error){0}) ||
-            workload->model != &pytorch_model)
-            return false;
-        replay_baseline(workload);
-        return replay_workload(workload, &as_recorded).failure.event_number ==
-               as_recorded.last_event;
+        if (device->id == device_id)
+            return workload_open(workload, survey, device, &(struct error){0}) &&
+                   workload->model == &pytorch_model;
     }
     return false;
 }
 
-static char *describe_failure(const struct replay_result *result, const struct oom *oom,
-                              const struct steps *steps)
+static bool reproduce_oom(struct trials *trials)
 {
-    int64_t step = steps_number_at(steps, result->failure.event_number);
-    const char *sooner = result->failure.event_number < oom->at.event_number ? ", and sooner" : "";
+    const struct scenario as_recorded = {.last_event = trials->oom->at.event_number};
 
-    return is_known(step) ? string_format("still fails%s, in step %" PRId64, sooner, step)
-                          : string_format("still fails%s", sooner);
+    replay_baseline(&trials->workload);
+
+    struct replay_result result = replay_workload(&trials->workload, &as_recorded);
+    if (result.placed < result.allocations)
+        trials->doubt = " (approximate: the model does not put every block where it was recorded)";
+    else if (result.hastened_frees)
+        trials->doubt = " (approximate: deferred frees keep their recorded timing)";
+    return result.failure.event_number == as_recorded.last_event;
 }
 
-static struct fix_trial try_settings(struct workload *workload, const char *settings,
-                                     const struct oom *oom, const struct steps *steps)
+static char *describe_failure(const struct trials *trials, uint64_t event_number)
 {
+    int64_t step = steps_number_at(trials->steps, event_number);
+    const char *sooner = event_number < trials->oom->at.event_number ? ", and sooner" : "";
+
+    return is_known(step)
+               ? string_format("still fails%s, in step %" PRId64 "%s", sooner, step, trials->doubt)
+               : string_format("still fails%s%s", sooner, trials->doubt);
+}
+
+static struct fix_trial try_settings(struct trials *trials, const char *settings)
+{
+    struct workload *workload = &trials->workload;
+    const struct oom *oom = trials->oom;
     struct scenario scenario = {settings, .last_event = oom->at.event_number};
     struct replay_result result = replay_workload(workload, &scenario);
     const struct caveats *caveats = &workload->survey->caveats;
@@ -68,27 +84,27 @@ static struct fix_trial try_settings(struct workload *workload, const char *sett
     if (!replay_fits(&result) && is_partial)
         return (struct fix_trial){0};
     if (!replay_fits(&result))
-        return (struct fix_trial){TRIAL_STILL_FAILS, UNKNOWN, describe_failure(&result, oom, steps),
-                                  NULL};
+        return (struct fix_trial){TRIAL_STILL_FAILS, UNKNOWN,
+                                  describe_failure(trials, result.failure.event_number), NULL};
     return (struct fix_trial){
         TRIAL_GETS_PAST,
         result.spare_at_oom,
-        string_format("gets past this failure, with %s to spare%s", SIZE_TEXT(result.spare_at_oom),
-                      is_partial ? ", starting from a recorded state" : ""),
+        string_format("gets past this failure, with %s to spare%s%s",
+                      SIZE_TEXT(result.spare_at_oom),
+                      is_partial ? ", starting from a recorded state" : "", trials->doubt),
         oom->outcome == OUTCOME_CAUGHT ? NULL : rerun_command(workload, &scenario),
     };
 }
 
-static void guess(struct advice *advice, struct workload *workload, const struct oom *oom,
-                  const struct steps *steps)
+static void guess(struct advice *advice, struct trials *trials)
 {
     struct advice guessed = {0};
 
-    advice_add_setting(&guessed, "expandable_segments", &oom->setup, EXPANDABLE,
+    advice_add_setting(&guessed, "expandable_segments", &trials->oom->setup, EXPANDABLE,
                        string_format("The pool then grows by pages, and wastes less."));
 
     struct fix *fix = guessed.fixes.items;
-    fix->trial = try_settings(workload, fix->allocator_settings, oom, steps);
+    fix->trial = try_settings(trials, fix->allocator_settings);
     if (fix->trial.outcome == TRIAL_GETS_PAST) {
         array_push(&advice->fixes, *fix);
         guessed.fixes.count = 0;
@@ -123,16 +139,17 @@ void remedies_try(struct advice *advice, struct survey *survey, const struct oom
 {
     bool is_shown =
         oom->outcome != OUTCOME_CAUGHT || oom < survey->log.ooms.items + MOST_CAUGHT_TRIED;
-    struct workload workload;
+    struct trials trials = {.oom = oom, .steps = steps, .doubt = ""};
 
     if (!is_shown || oom->setup.kind != VRT_POOL_PYTORCH ||
-        (!has_setting(advice) && !is_worth_a_guess(oom)) || !open_workload(&workload, survey, oom))
+        (!has_setting(advice) && !is_worth_a_guess(oom)) ||
+        !open_workload(&trials.workload, survey, oom->device) || !reproduce_oom(&trials))
         return;
     array_for_each (fix, &advice->fixes) {
         if (fix->allocator_settings)
-            fix->trial = try_settings(&workload, fix->allocator_settings, oom, steps);
+            fix->trial = try_settings(&trials, fix->allocator_settings);
     }
     if (!has_setting(advice))
-        guess(advice, &workload, oom, steps);
+        guess(advice, &trials);
     put_in_order(advice);
 }

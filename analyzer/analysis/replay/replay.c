@@ -82,6 +82,11 @@ static void describe_card(sentence_list *sentences, const struct workload *workl
                        "so that is not counted.");
 }
 
+static bool is_as_recorded(const struct scenario *scenario)
+{
+    return !scenario->settings && !scenario->gpu && !scenario->capacity;
+}
+
 void replay_state_assumptions(sentence_list *sentences, const struct workload *workload,
                               const struct scenario *scenario, const struct replay_result *baseline)
 {
@@ -101,6 +106,13 @@ void replay_state_assumptions(sentence_list *sentences, const struct workload *w
             "The input does not say why segments were released, so the replay assumes a call of "
             "empty_cache() each time (%s).",
             COUNT_TEXT(workload->inferred_releases));
+    if (baseline->hastened_frees && !is_as_recorded(scenario))
+        sentence_list_add(
+            sentences,
+            "The recorded pool waited for the device when it gave segments back, which completed "
+            "%s deferred free%s. The replay keeps that timing, so a run that does not wait there "
+            "can reserve much more. Confirm with `vramtrace run --simulate`.",
+            COUNT_TEXT(baseline->hastened_frees), plural(baseline->hastened_frees));
     describe_card(sentences, workload, scenario);
     if (baseline->placed < baseline->allocations)
         sentence_list_add(
@@ -149,7 +161,7 @@ bool replay_device(struct replay *replay, struct survey *survey,
         return false;
     replay->result = replay->baseline = replay_baseline(workload);
     replay_state_assumptions(&replay->assumptions, workload, scenario, &replay->baseline);
-    if (scenario->settings || scenario->gpu || scenario->capacity)
+    if (!is_as_recorded(scenario))
         replay->result = replay_workload(workload, scenario);
     follow_up(replay);
     return true;

@@ -146,6 +146,7 @@ static struct chunk *request(struct replayer *replayer, const struct operation *
 
 static void allocate(struct replayer *replayer, const struct operation *operation)
 {
+    size_t deferred = replayer->pending.count + replayer->awaited.count;
     struct chunk *chunk = request(replayer, operation);
 
     if (!chunk) {
@@ -159,6 +160,7 @@ static void allocate(struct replayer *replayer, const struct operation *operatio
     replayer->in_step &= is_placed;
     replayer->result.placed += is_placed;
     replayer->result.allocations++;
+    replayer->result.hastened_frees += (int64_t)(deferred - replayer->pending.count);
     hold(replayer, operation->block, chunk);
     follow_peaks(replayer);
 }

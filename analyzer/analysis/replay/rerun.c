@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "byte_size.h"
+
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
 
 static void write_word(FILE *out, const char *word)
@@ -36,6 +38,29 @@ static const struct gpu_profile *profile_for(const struct workload *workload, in
     return nearest;
 }
 
+/* As people type sizes, where that reads back as the same bytes. */
+static struct short_text typed_size(int64_t bytes)
+{
+    static const struct {
+        const char *name;
+        int64_t bytes;
+        int decimals;
+    } forms[] = {{"GiB", GIB, 0}, {"GiB", GIB, 1}, {"GiB", GIB, 2}, {"MiB", MIB, 0},
+                 {"GiB", GIB, 3}, {"MiB", MIB, 1}, {"MiB", MIB, 2}};
+    struct short_text size;
+    uint64_t read_back;
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        snprintf(size.text, sizeof size.text, "%.*f%s", forms[i].decimals,
+                 (double)bytes / (double)forms[i].bytes, forms[i].name);
+        if (bytes >= forms[i].bytes && byte_size_parse(size.text, &read_back) &&
+            read_back == (uint64_t)bytes)
+            return size;
+    }
+    snprintf(size.text, sizeof size.text, "%" PRId64, bytes);
+    return size;
+}
+
 static void write_card(FILE *out, const struct workload *workload, const struct scenario *scenario)
 {
     int64_t capacity = scenario->capacity ? scenario->capacity
@@ -51,8 +76,7 @@ static void write_card(FILE *out, const struct workload *workload, const struct 
     if (devices > 1)
         fprintf(out, " --gpus %" PRId64, devices);
     if (capacity > 0 && capacity != (int64_t)gpu_profile_capacity_bytes(profile))
-        fprintf(out, " --capacity %" PRId64 "%s", capacity % MIB ? capacity : capacity / MIB,
-                capacity % MIB ? "" : "MiB");
+        fprintf(out, " --capacity %s", typed_size(capacity).text);
 }
 
 static void write_program(FILE *out, const struct tables *tables)
@@ -78,7 +102,7 @@ char *rerun_command(const struct workload *workload, const struct scenario *scen
     FILE *out = open_memstream(&command, &length);
 
     if (!out)
-        fail("out of memory");
+        fail("out of host memory");
     if (*settings) {
         char *assignment = workload->model->as_environment(settings);
         int name_length = (int)strcspn(assignment, "=") + 1;
@@ -93,6 +117,6 @@ char *rerun_command(const struct workload *workload, const struct scenario *scen
     fputs(" --", out);
     write_program(out, &workload->survey->trace->tables);
     if (fclose(out) != 0)
-        fail("out of memory");
+        fail("out of host memory");
     return command;
 }
