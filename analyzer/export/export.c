@@ -35,6 +35,9 @@ bool export_pass_next(struct export_pass *pass)
     pass->ends_state = pass->restated && !(pass->next && pass->batch.restated);
     pass->device = model_apply(pass->model, &pass->event, pass->restated);
     pass->contradicted = pass->model->contradictions != contradictions;
+    if (pass->event.kind == VRT_GAP)
+        trace_warn(pass->trace, "%s has a gap, and the export lacks the events in it.",
+                   pass->trace->path);
     return true;
 }
 

@@ -61,6 +61,11 @@ static void write_device(const struct export_job *job, struct survey *survey,
     ARRAY(struct line) lines = {0};
     int64_t bytes = 0;
 
+    if (device->peak_in_gap)
+        trace_warn(survey->trace,
+                   "A peak of %s lies in a gap, so the stacks are those of the "
+                   "highest moment that it still has.",
+                   survey->trace->path);
     array_for_each (holder, &holders)
         array_push(&lines,
                    (struct line){fold_stack(&survey->trace->tables, holder->stack), holder->bytes});

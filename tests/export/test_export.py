@@ -26,6 +26,7 @@ from inputs.made_snapshots import (
 from support import (
     MIB,
     PROGRAMS,
+    ROOT,
     built_program,
     marked_line,
     run_program,
@@ -120,9 +121,18 @@ def test_a_snapshot_starts_after_the_last_gap(tmp_path):
     trace.flush(checkpoint=True)
     trace.own_segment(3 * BASE, 20 * MIB)
     source, exported = trace.write(tmp_path / "a.vrt"), tmp_path / "a.pickle"
-    assert "gap" in vramtrace("export", source, "--format", "snapshot", "-o", exported).stderr
+    result = vramtrace("export", source, "--format", "snapshot", "-o", exported)
+    assert "history starts after" in result.stderr
     device = only_device(exported)
     assert (device["allocations"], device["peak_allocated_bytes"]) == (1, 50 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("name", "warning"), [("csv", "has a gap"), ("perfetto", "has a gap"), ("folded", "in a gap")]
+)
+def test_a_gap_gets_a_warning(tmp_path, name, warning):
+    source = ROOT / "tests" / "golden" / "v1-gap.vrt"
+    assert warning in vramtrace("export", source, "--format", name, "-o", tmp_path / name).stderr
 
 
 def test_memory_without_an_address_gets_one_in_a_snapshot(export, tmp_path):
@@ -136,7 +146,9 @@ def test_memory_without_an_address_gets_one_in_a_snapshot(export, tmp_path):
 
 
 def test_snapshots_from_real_gpus_go_round(export, corpus):
-    for path in (corpus / "snapshots").glob("*.pickle"):
+    paths = sorted((corpus / "snapshots").glob("*.pickle"))
+    assert paths
+    for path in paths:
         assert figures_of(only_device(export(path, "snapshot"))) == figures_of(only_device(path))
 
 
