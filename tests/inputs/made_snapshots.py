@@ -1,4 +1,4 @@
-"""Small snapshots in PyTorch's layout, made by hand."""
+"""Small made-up snapshots in PyTorch's layout."""
 
 from support import MIB
 

@@ -1,6 +1,7 @@
 """`explain` on out-of-memory messages and logs."""
 
 import csv
+import functools
 import gzip
 import html
 import json
@@ -23,6 +24,11 @@ def only_oom(content):
 
 def essence(oom):
     return {key: oom[key] for key in ("cause", "device", "needed_bytes", "ledger", "fixes")}
+
+
+@functools.cache
+def essence_as_printed(text):
+    return essence(only_oom(text))
 
 
 def wrapped(text, width):
@@ -89,7 +95,7 @@ def test_each_format(name):
 @pytest.mark.parametrize("paste", PASTES)
 def test_however_it_was_pasted(paste):
     for name, (text, _, _) in MESSAGES.items():
-        assert essence(only_oom(PASTES[paste](text))) == essence(only_oom(text)), name
+        assert essence(only_oom(PASTES[paste](text))) == essence_as_printed(text), name
 
 
 def test_a_line_may_break_anywhere():

@@ -1,4 +1,4 @@
-"""Snapshots made by hand, and those that people recorded on real GPUs."""
+"""Made-up snapshots, and those that people recorded on real GPUs."""
 
 import base64
 import csv

@@ -48,6 +48,10 @@ static void assert_written_as(const char *text, const char *expected)
     text_write_safely(out, text);
     fclose(out);
     assert_string_equal(written, expected);
+
+    char *copy = text_safe_copy(text);
+    assert_string_equal(copy, expected);
+    free(copy);
 }
 
 static void only_plain_text_reaches_the_terminal(void **state)
