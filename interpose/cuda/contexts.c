@@ -3,6 +3,7 @@
 #include "cuda/allocations.h"
 #include "cuda/sampler.h"
 #include "stack/python_stack.h"
+#include "support/lock.h"
 #include "support/table.h"
 
 static PER_PROCESS CUcontext _Atomic primary_contexts[MOST_DEVICES];

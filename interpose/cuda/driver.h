@@ -42,7 +42,7 @@ const char *driver_simulated_gpu(void);
                                                                  \
         if (!real)                                               \
             return CUDA_ERROR_NOT_INITIALIZED;                   \
-        if (this_thread.in_driver_hook || this_thread.uses_lock) \
+        if (this_thread.in_driver_hook)                          \
             return real arguments;                               \
         this_thread.in_driver_hook = true;                       \
         CUresult hooked_result = (call);                         \

@@ -36,8 +36,7 @@ void range_end(uint64_t id)
 {
     KEEP_ERRNO;
 
-    if (!this_thread.uses_lock)
-        record(&(struct vrt_record){VRT_RANGE_END, .range = {id, 0}});
+    record(&(struct vrt_record){VRT_RANGE_END, .range = {id, 0}});
 }
 
 int range_push(const char *name)

@@ -2,6 +2,7 @@
 
 #include "pools/pool.h"
 #include "stack/stack.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/live_state.h"
 #include "writer/recorder.h"
@@ -14,8 +15,6 @@ static __thread uint64_t refused_bytes;
 /* NULL for an id that this process did not give out. */
 static const struct device *device_of(uint32_t pool)
 {
-    if (this_thread.uses_lock)
-        return NULL;
     tracer_lock();
 
     const struct device *const *kept = table_find(&devices_by_pool, pool);

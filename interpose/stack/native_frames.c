@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "support/loader.h"
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/table.h"
 #include "writer/definitions.h"

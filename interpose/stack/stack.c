@@ -10,6 +10,7 @@
 #include "stack/python_stack.h"
 #include "support/hash.h"
 #include "support/loader.h"
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/table.h"
 #include "writer/definitions.h"
@@ -111,8 +112,9 @@ __attribute__((noinline)) uint32_t stack_capture(void)
     tracer_lock();
     const uint32_t *known = table_find(&stacks_by_hash, key);
     uint32_t id = known ? *known : 0;
+    bool is_new = !known && !tracer_is_locked_out();
     tracer_unlock();
-    return known ? id : define_new_stack(&raw, key);
+    return is_new ? define_new_stack(&raw, key) : id;
 }
 
 bool stack_passes_through(const struct module *module)
@@ -132,7 +134,7 @@ EXPORT int dlclose(void *handle)
     uint64_t unloads = loader_unloads();
     int result = real_dlclose(handle);
 
-    if (loader_unloads() != unloads && !this_thread.uses_lock) {
+    if (loader_unloads() != unloads) {
         native_stack_forget_rules();
         tracer_lock();
         native_frames_forget();

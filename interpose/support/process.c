@@ -12,21 +12,6 @@ extern char __stop_vramtrace_per_process[] __attribute__((visibility("hidden")))
 
 __thread struct thread_state this_thread;
 
-/* glibc's static initializers for mutexes and conditions are all zeros. */
-static PER_PROCESS pthread_mutex_t lock;
-
-void tracer_lock(void)
-{
-    this_thread.uses_lock = true;
-    pthread_mutex_lock(&lock);
-}
-
-void tracer_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
-    this_thread.uses_lock = false;
-}
-
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -43,31 +28,6 @@ uint64_t clock_microseconds(void)
 uint64_t wall_clock_microseconds(void)
 {
     return read_clock(CLOCK_REALTIME);
-}
-
-/* A zeroed condition follows the wall clock. */
-static struct timespec wall_clock_after(uint64_t microseconds)
-{
-    uint64_t time = wall_clock_microseconds() + microseconds;
-
-    return (struct timespec){(time_t)(time / 1000000), (long)(time % 1000000 * 1000)};
-}
-
-bool tracer_wait(pthread_cond_t *condition, uint64_t deadline)
-{
-    uint64_t now = clock_microseconds();
-    int cancel_state;
-
-    if (now >= deadline)
-        return false;
-
-    struct timespec until = wall_clock_after(deadline - now);
-
-    /* A thread that was cancelled here would take the lock to its grave. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_cond_timedwait(condition, &lock, &until);
-    pthread_setcancelstate(cancel_state, NULL);
-    return true;
 }
 
 /* Standard error may be a closed pipe or a file at its size limit, and the signal for either would

@@ -1,7 +1,4 @@
-/* What all parts of the tracer share: one lock, the state that a fork resets, and warnings.
- *
- * The lock guards every table and buffer. It is never held across a call into the driver, the
- * loader or a framework, because those have locks of their own and may block. */
+/* What all parts of the tracer share: the state that a fork resets, clocks and warnings. */
 #ifndef VRAMTRACE_SUPPORT_PROCESS_H
 #define VRAMTRACE_SUPPORT_PROCESS_H
 
@@ -21,19 +18,14 @@ struct thread_state {
     uint32_t id;              /* In the trace; 0 until the thread's first event. */
     uint32_t inherited_stack; /* Of the thread on whose behalf this one works. */
     bool in_driver_hook;
+    bool is_writer; /* The tracer's own thread, which can afford to wait for ever. */
 
-    /* A hook sees this set only if a signal handler has interrupted the tracer and called exit,
-     * whose handlers then free memory. Waiting for the lock would hang the program. */
+    /* The lock's. A signal handler may read them. */
     volatile bool uses_lock;
+    volatile unsigned lockouts;
 };
 
 extern __thread struct thread_state this_thread;
-
-void tracer_lock(void);
-void tracer_unlock(void);
-
-/* Waits with the lock held. Returns false once the deadline, a clock_microseconds(), has passed. */
-bool tracer_wait(pthread_cond_t *condition, uint64_t deadline);
 
 uint64_t clock_microseconds(void);
 uint64_t wall_clock_microseconds(void);

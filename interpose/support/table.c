@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/lock.h"
+
 #define FIRST_CAPACITY 16
 
 static uint64_t *slot_at(const struct table *table, size_t index)
@@ -35,7 +37,7 @@ static uint64_t *probe(const struct table *table, uint64_t key)
 
 void *table_find(const struct table *table, uint64_t key)
 {
-    if (!table->count)
+    if (tracer_is_locked_out() || !table->count)
         return NULL;
 
     uint64_t *slot = probe(table, key);
@@ -67,7 +69,8 @@ static bool grow(struct table *table, size_t value_size)
 
 void *table_add(struct table *table, uint64_t key, size_t value_size)
 {
-    if (!key || (table->count >= table->capacity / 4 * 3 && !grow(table, value_size)))
+    if (tracer_is_locked_out() || !key ||
+        (table->count >= table->capacity / 4 * 3 && !grow(table, value_size)))
         return NULL;
 
     uint64_t *slot = probe(table, key);
@@ -99,12 +102,16 @@ void table_remove(struct table *table, void *value)
 
 void table_clear(struct table *table)
 {
+    if (tracer_is_locked_out())
+        return;
     free(table->slots);
     *table = (struct table){0};
 }
 
 void *table_next(const struct table *table, const void *previous)
 {
+    if (tracer_is_locked_out())
+        return NULL;
     for (size_t index = previous ? index_of(table, previous) + 1 : 0; index < table->capacity;
          index++) {
         if (*slot_at(table, index))

@@ -1,5 +1,5 @@
 /* A hash table from non-zero 64-bit keys to values of one size, stored in place. A zeroed table is
- * empty. Adding or removing an entry may move the others. */
+ * empty. Adding or removing an entry may move the others. The caller holds the lock. */
 #ifndef VRAMTRACE_SUPPORT_TABLE_H
 #define VRAMTRACE_SUPPORT_TABLE_H
 

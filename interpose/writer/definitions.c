@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "support/hash.h"
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/table.h"
 
@@ -31,6 +32,8 @@ static uint8_t *room_for(size_t size)
 {
     struct chunk *chunk = definitions.newest;
 
+    if (tracer_is_locked_out())
+        return NULL;
     if (chunk && chunk->size + size <= CHUNK_BYTES)
         return chunk->data + chunk->size;
     if (definitions.waiting_chunks >= MOST_WAITING_CHUNKS ||

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "abi/cuda_driver_types.h"
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "support/table.h"
@@ -161,6 +162,8 @@ void record_locked(struct vrt_record *event)
     struct chunk_builder *events = &recorder.events;
     uint64_t launches = atomic_load_explicit(&recorder.launches, memory_order_relaxed);
 
+    if (tracer_is_locked_out())
+        return;
     if (!this_thread.id)
         this_thread.id = define_this_thread();
     event->thread = this_thread.id;
@@ -190,6 +193,9 @@ void record(struct vrt_record *event)
 /* A hung file system may cost the program one pause, but never its progress. */
 static void wait_for_writer(void)
 {
+    if (tracer_is_locked_out())
+        return;
+
     uint64_t ticket = ++recorder.requested_ticket;
     uint64_t deadline = clock_microseconds() + PATIENCE_MICROSECONDS;
 
@@ -200,6 +206,14 @@ static void wait_for_writer(void)
     }
 }
 
+static void note_locked(const char *text)
+{
+    uint32_t id = define_string(text);
+
+    if (!table_find(&recorder.notes, id) && table_add(&recorder.notes, id, 0))
+        record_locked(&(struct vrt_record){VRT_NOTE, .note = {id}});
+}
+
 void recorder_lock(void)
 {
     tracer_lock();
@@ -207,6 +221,12 @@ void recorder_lock(void)
 
 void recorder_unlock(void)
 {
+    if (tracer_is_locked_out()) {
+        tracer_unlock();
+        return;
+    }
+    if (tracer_take_lockout())
+        note_locked("Some events are missing: a signal handler held the tracer up.");
     /* Nothing would write a late event after the process's last flush. */
     if (recorder.queued_bytes > MOST_QUEUED_BYTES ||
         (recorder.exiting && recorder.events.summary.events))
@@ -233,7 +253,8 @@ void recorder_expect_oom(void)
     if (!settings()->max_size)
         return;
     recorder_lock();
-    take_checkpoint();
+    if (!tracer_is_locked_out())
+        take_checkpoint();
     recorder_unlock();
 }
 
@@ -247,9 +268,7 @@ void record_note(const char *format, ...)
     va_end(arguments);
 
     recorder_lock();
-    uint32_t id = define_string(text);
-    if (!table_find(&recorder.notes, id) && table_add(&recorder.notes, id, 0))
-        record_locked(&(struct vrt_record){VRT_NOTE, .note = {id}});
+    note_locked(text);
     recorder_unlock();
 }
 
@@ -339,7 +358,7 @@ void recorder_start(void)
 
 __attribute__((destructor)) static void finish_trace(void)
 {
-    if (!recorder_started() || this_thread.uses_lock)
+    if (!recorder_started())
         return;
     recorder_lock();
     record_locked(&(struct vrt_record){VRT_END, .end = {recorder.maybe_exit_status}});

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "writer/live_state.h"

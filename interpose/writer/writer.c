@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/lock.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "writer/definitions.h"
@@ -184,6 +185,7 @@ static void *write_trace(void *unused)
 {
     struct batch batch = {0};
 
+    this_thread.is_writer = true;
     prctl(PR_SET_NAME, "vramtrace");
     /* With a descriptor table of its own, this thread cannot meet the program's files at all. */
     syscall(CLOSE_RANGE_SYSCALL, 0U, ~0U, CLOSE_RANGE_AND_UNSHARE);

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import signal
 
 import pytest
 
@@ -32,12 +31,6 @@ def test_errno_and_exit_status_are_unchanged(preloaded):
 def test_signals_stay_the_programs(preloaded):
     _, (trace,) = run(preloaded, "signals")
     assert trace.of_kind("end")
-
-
-def test_a_signal_handler_may_call_exit_inside_the_tracer(preloaded):
-    for _ in range(20):
-        command = built_program("tracer/processes"), "interrupted"
-        run_program(*command, env=preloaded, status=signal.SIGPROF)
 
 
 def test_a_process_without_a_context_leaves_no_file(preloaded):

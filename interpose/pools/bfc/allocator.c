@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "pools/bfc/bfc.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/definitions.h"
 #include "writer/live_state.h"

@@ -5,6 +5,7 @@
 #include "pools/bfc/bfc.h"
 #include "stack/python_stack.h"
 #include "stack/stack.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/recorder.h"
 
@@ -46,8 +47,10 @@ uint32_t bfc_capture_stack(void)
     if (python_stack_walk(&innermost, 1))
         return stack_capture();
     tracer_lock();
-    if (waiters_by_stack.count == 1)
-        this_thread.inherited_stack = (uint32_t)table_key_of(table_next(&waiters_by_stack, NULL));
+
+    const void *only = waiters_by_stack.count == 1 ? table_next(&waiters_by_stack, NULL) : NULL;
+    if (only)
+        this_thread.inherited_stack = (uint32_t)table_key_of(only);
     tracer_unlock();
 
     uint32_t stack = stack_capture();

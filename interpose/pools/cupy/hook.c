@@ -2,6 +2,7 @@
  * driver's hooks record the segments. All the MemoryPool objects of a device count as one pool. */
 #include "pools/cupy/cupy.h"
 #include "stack/stack.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/live_state.h"
 #include "writer/recorder.h"

@@ -3,6 +3,7 @@
  * it under its graph task. Each node that is evaluated for that task inherits the stack. */
 #include "pools/pytorch/pytorch.h"
 #include "stack/stack.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/recorder.h"
 

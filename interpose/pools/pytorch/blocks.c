@@ -110,7 +110,7 @@ static void observe_block(uint64_t address, int64_t size, size_t allocated, size
 static void report_block(void *address, int64_t size, size_t allocated, size_t reserved,
                          struct torch_device device)
 {
-    if (device.type == DEVICE_TYPE_CUDA && !this_thread.uses_lock)
+    if (device.type == DEVICE_TYPE_CUDA)
         observe_block((uintptr_t)address, size, allocated, reserved, (uint8_t)device.ordinal);
     real_report_block(address, size, allocated, reserved, device);
 }

@@ -1,6 +1,7 @@
 /* To defer a free, the allocator records an event on each stream that used the block, just before
  * it reports the free. The block returns when it has seen all of those events done. */
 #include "pools/pytorch/pytorch.h"
+#include "support/lock.h"
 #include "support/table.h"
 
 #define MOST_STREAMS 32

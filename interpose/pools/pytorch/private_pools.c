@@ -6,6 +6,7 @@
 
 #include "pools/pytorch/pytorch.h"
 #include "support/hash.h"
+#include "support/lock.h"
 #include "support/table.h"
 #include "writer/recorder.h"
 

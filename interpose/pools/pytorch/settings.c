@@ -7,6 +7,7 @@
 
 #include "pools/pytorch/pytorch.h"
 #include "stack/stack.h"
+#include "support/lock.h"
 #include "writer/definitions.h"
 #include "writer/recorder.h"
 

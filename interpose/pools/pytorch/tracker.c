@@ -93,7 +93,7 @@ static void observe_completion(const struct trace_entry *entry)
 static void observe(const struct std_function *self, const struct trace_entry *entry)
 {
     (void)self;
-    if (!torch_tracker_is_on() || this_thread.uses_lock)
+    if (!torch_tracker_is_on())
         return;
     switch (entry->action) {
     case ALLOC:

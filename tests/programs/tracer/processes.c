@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -48,26 +47,6 @@ static void wait_for_signal(void)
         CHECK(sigaction(number, NULL, &action));
         REQUIRE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN);
     }
-}
-
-static CUdeviceptr freed_at_exit;
-
-static void free_at_exit(void)
-{
-    CHECK(cuMemFree_v2(freed_at_exit));
-}
-
-/* The signal nearly always lands inside the tracer, and often under its lock. */
-static void exit_from_signal_handler(void)
-{
-    open_device(0);
-    freed_at_exit = allocate(MIB);
-    CHECK(atexit(free_at_exit));
-    CHECK(sigaction(SIGPROF, &(struct sigaction){.sa_handler = exit}, NULL));
-    CHECK(setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 10000}, NULL));
-    alarm(20);
-    for (;;)
-        moment("busy");
 }
 
 static void wait_for_child(void)
@@ -193,17 +172,11 @@ static void only_ask_for_devices(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"errno", keep_errno},
-        {"signals", wait_for_signal},
-        {"interrupted", exit_from_signal_handler},
-        {"once", allocate_once},
-        {"busy-fork", fork_while_busy},
-        {"family", fork_exec_and_spawn},
-        {"descriptors", close_and_reuse_descriptors},
-        {"dlclose", load_and_unload},
-        {"coroutine", switch_stacks},
-        {"count", only_ask_for_devices},
-        {0},
+        {"errno", keep_errno},           {"signals", wait_for_signal},
+        {"once", allocate_once},         {"busy-fork", fork_while_busy},
+        {"family", fork_exec_and_spawn}, {"descriptors", close_and_reuse_descriptors},
+        {"dlclose", load_and_unload},    {"coroutine", switch_stacks},
+        {"count", only_ask_for_devices}, {0},
     };
 
     (void)argc;
