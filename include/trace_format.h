@@ -108,6 +108,11 @@ enum vrt_memory {
     VRT_MEMORY_IMPORTED = 7, /* Another process or API owns it, and it is charged there. */
 };
 
+static inline int vrt_is_on_card(uint64_t memory)
+{
+    return memory <= VRT_MEMORY_VIRTUAL;
+}
+
 enum vrt_gap_reason { VRT_GAP_MAX_SIZE = 1, VRT_GAP_WRITE_FAILED = 2, VRT_GAP_OVERRUN = 3 };
 
 /* A "maybe" field holds 0 for unknown, else its value plus one. */

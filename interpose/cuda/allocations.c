@@ -9,11 +9,6 @@
 static PER_PROCESS struct table allocations;
 static PER_PROCESS uint64_t last_id;
 
-static bool is_on_device(enum vrt_memory memory)
-{
-    return memory <= VRT_MEMORY_VIRTUAL;
-}
-
 static void record_failure(struct attempt attempt, CUresult result, uint32_t pool)
 {
     struct vrt_record event = {VRT_DRIVER_FAILURE,
@@ -45,7 +40,7 @@ static struct allocation describe(struct attempt attempt, CUresult result, uint6
     if (!attempt.device)
         return (struct allocation){0};
 
-    uint32_t pool = is_on_device(attempt.memory) ? pool_making_call(attempt.device) : 0;
+    uint32_t pool = vrt_is_on_card(attempt.memory) ? pool_making_call(attempt.device) : 0;
     if (result != CUDA_SUCCESS) {
         record_failure(attempt, result, pool);
         return (struct allocation){0};
@@ -61,7 +56,7 @@ static struct allocation describe(struct attempt attempt, CUresult result, uint6
 /* A pool's growth is sampled when its segment has been recorded too. */
 static void sample_if_direct(struct attempt attempt, const struct allocation *allocation)
 {
-    if (is_on_device(attempt.memory) && !allocation->record.pool)
+    if (vrt_is_on_card(attempt.memory) && !allocation->record.pool)
         sample_after_growth(attempt.device);
 }
 

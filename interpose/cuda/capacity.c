@@ -31,7 +31,7 @@ uint64_t capacity_free(uint64_t real_free, uint64_t real_total)
     return real_free > hidden ? real_free - hidden : 0;
 }
 
-static bool is_limited(const struct device *device)
+bool capacity_limits(const struct device *device)
 {
     return device && device->capacity < device->real_capacity;
 }
@@ -45,7 +45,7 @@ bool capacity_claim(const struct device *device, uint64_t bytes)
 {
     uint64_t real_free;
 
-    if (!is_limited(device))
+    if (!capacity_limits(device))
         return true;
     if (bytes > device->capacity)
         return false;
@@ -65,7 +65,7 @@ bool capacity_claim(const struct device *device, uint64_t bytes)
 
 void capacity_settle(const struct device *device, uint64_t bytes)
 {
-    if (is_limited(device))
+    if (capacity_limits(device))
         claimed[device->ordinal] -= footprint(bytes);
 }
 

@@ -5,6 +5,9 @@
 
 #include "cuda/devices.h"
 
+/* Whether the device, which may be NULL, is made to seem smaller. */
+bool capacity_limits(const struct device *device);
+
 uint64_t capacity_total(uint64_t real_total);
 uint64_t capacity_free(uint64_t real_free, uint64_t real_total);
 

@@ -121,7 +121,7 @@ static bool ask_reserved(struct driver_pool pool, uint64_t *bytes)
                bytes);
 }
 
-uint64_t driver_pool_idle_bytes(struct driver_pool pool)
+static uint64_t idle_bytes(struct driver_pool pool)
 {
     uint64_t reserved;
     uint64_t used;
@@ -130,6 +130,13 @@ uint64_t driver_pool_idle_bytes(struct driver_pool pool)
         !ask(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT, &used))
         return 0;
     return reserved > used ? reserved - used : 0;
+}
+
+uint64_t driver_pool_growth_for(struct driver_pool pool, uint64_t size)
+{
+    uint64_t idle = idle_bytes(pool);
+
+    return size > idle ? size - idle : 0;
 }
 
 /* The answer can be stale by the time that it is recorded, but never less than is in use. */

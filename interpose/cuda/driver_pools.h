@@ -15,10 +15,11 @@ struct driver_pool {
 void driver_pool_created(struct driver_pool pool, bool on_host);
 void driver_pool_destroyed(CUmemoryPool handle);
 
-/* The device of a pool that is known, or NULL. A pool of host memory has none. */
+/* Returns whether the pool is known. `device` is NULL if not, and for a pool of host memory. */
 bool driver_pool_locate(CUmemoryPool handle, const struct device **device);
 
-uint64_t driver_pool_idle_bytes(struct driver_pool pool);
+/* The least that the pool must reserve to serve `size` more bytes. */
+uint64_t driver_pool_growth_for(struct driver_pool pool, uint64_t size);
 
 struct driver_block {
     uint32_t pool; /* Its id in the trace, or 0 if there is no such block. */

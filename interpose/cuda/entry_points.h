@@ -53,7 +53,7 @@
     PLAIN(X, cuMemPoolCreate, 11020) \
     PLAIN(X, cuMemPoolDestroy, 11020) \
     PLAIN(X, cuMemPoolTrimTo, 11020) \
-    WITH_TWIN(X, cuStreamSynchronize, _ptsz, cuStreamSynchronize, 7000) \
+    STREAMED(X, cuStreamSynchronize, 7000) \
     PLAIN(X, cuEventSynchronize, 2000) \
     PLAIN(X, cuCtxSynchronize, 2000) \
     X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, 0) \

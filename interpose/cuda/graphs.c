@@ -37,10 +37,8 @@ CUresult graph_node_added(CUresult result, const CUdeviceptr *address)
 
     uint32_t stack = stack_capture();
     recorder_lock();
-    if (node_stacks.count >= MOST_NODE_STACKS)
-        table_clear(&node_stacks);
 
-    uint32_t *kept = table_add(&node_stacks, *address, sizeof *kept);
+    uint32_t *kept = table_add_or_forget(&node_stacks, *address, sizeof *kept, MOST_NODE_STACKS);
     if (kept)
         *kept = stack;
     recorder_unlock();
@@ -194,8 +192,8 @@ static CUresult start(__typeof__(cuGraphLaunch) *real, CUgraphExec executable, C
     struct plan plan = copy_plan(executable);
     struct attempt demand = demand_of(&plan);
     struct driver_pool pool = {NULL, demand.device};
-    uint64_t idle = demand.device ? driver_pool_idle_bytes(pool) : 0;
-    uint64_t growth = demand.size > idle ? demand.size - idle : 0;
+    uint64_t growth =
+        capacity_limits(demand.device) ? driver_pool_growth_for(pool, demand.size) : 0;
     CUresult result = WITHIN_CAPACITY(demand.device, growth, real(executable, stream));
 
     if (result == CUDA_SUCCESS && is_launch) {

@@ -20,7 +20,7 @@ static struct driver_pool expected_pool(CUmemoryPool named)
     if (named && driver_pool_locate(named, &pool.device))
         return pool;
     pool.device = current_device();
-    if (!named && pool.device && pool.device->capacity < pool.device->real_capacity) {
+    if (!named && capacity_limits(pool.device)) {
         CUstreamCaptureMode mode = capture_relax();
 
         (void)DRIVER(cuDeviceGetMemPool, &pool.handle, pool.device->ordinal);
@@ -52,11 +52,7 @@ static struct driver_pool actual_pool(CUdeviceptr address, struct driver_pool ex
 
 static uint64_t growth_for(struct driver_pool pool, uint64_t size)
 {
-    uint64_t idle = pool.handle && pool.device && pool.device->capacity < pool.device->real_capacity
-                        ? driver_pool_idle_bytes(pool)
-                        : 0;
-
-    return size > idle ? size - idle : 0;
+    return pool.handle && capacity_limits(pool.device) ? driver_pool_growth_for(pool, size) : size;
 }
 
 static CUresult allocated(CUresult result, const CUdeviceptr *address, size_t size,

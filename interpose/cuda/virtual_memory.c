@@ -139,15 +139,10 @@ static CUresult retained(CUresult result, const CUmemGenericAllocationHandle *ha
     return result;
 }
 
-static uint32_t stack_if_started(void)
-{
-    return recorder_started() ? stack_capture() : 0;
-}
-
 /* A release fails only for a handle that is not live, so there is nothing to undo. */
 static void release(CUmemGenericAllocationHandle value)
 {
-    uint32_t stack = stack_if_started();
+    uint32_t stack = stack_capture_if_recording();
 
     recorder_lock();
 
@@ -199,7 +194,7 @@ static CUresult unmapped(CUresult result, CUdeviceptr address, size_t size)
     if (result != CUDA_SUCCESS)
         return result;
 
-    uint32_t stack = stack_if_started();
+    uint32_t stack = stack_capture_if_recording();
     uint64_t end = address + size;
     struct mapping *mapping;
 
@@ -228,7 +223,7 @@ static CUresult array_parts_changed(CUresult result, const CUarrayMapInfo *parts
     if (result != CUDA_SUCCESS)
         return result;
 
-    uint32_t stack = stack_if_started();
+    uint32_t stack = stack_capture_if_recording();
     recorder_lock();
     for (const CUarrayMapInfo *part = parts; part < parts + count; part++) {
         uint64_t key =
@@ -249,7 +244,7 @@ static CUresult array_parts_changed(CUresult result, const CUarrayMapInfo *parts
 
 void virtual_memory_unmap_array(const void *array)
 {
-    uint32_t stack = stack_if_started();
+    uint32_t stack = stack_capture_if_recording();
 
     recorder_lock();
     for (struct mapping *mapping = table_next(&virtual.array_mappings, NULL); mapping;) {

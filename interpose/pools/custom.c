@@ -4,7 +4,6 @@
 #include "stack/stack.h"
 #include "support/lock.h"
 #include "support/table.h"
-#include "writer/live_state.h"
 #include "writer/recorder.h"
 
 static PER_PROCESS struct table devices_by_pool;
@@ -81,11 +80,9 @@ void custom_pool_free(uint32_t pool, const void *block)
     if (!device_of(pool))
         return;
 
-    struct vrt_record event = {VRT_BLOCK_FREE,
-                               .block_free = {(uintptr_t)block, pool, stack_capture()}};
+    uint32_t stack = stack_capture();
     recorder_lock();
-    if (live_state_has_block(pool, (uintptr_t)block))
-        record_locked(&event);
+    pool_free_block(VRT_BLOCK_FREE, pool, (uintptr_t)block, stack);
     recorder_unlock();
 }
 

@@ -28,6 +28,11 @@ uint32_t pool_making_call(const struct device *device)
     return pool;
 }
 
+uint32_t pool_request_stack(void)
+{
+    return this_request.stack ? this_request.stack : stack_capture();
+}
+
 void pool_end_request(const struct device *device)
 {
     static __thread unsigned requests;
@@ -43,10 +48,9 @@ void pool_end_request(const struct device *device)
 void pool_record_oom(const struct device *device, uint32_t pool, uint64_t requested,
                      uint64_t maybe_limit)
 {
-    struct vrt_record event = {
-        VRT_POOL_OOM,
-        .pool_oom = {pool, this_request.stack ? this_request.stack : stack_capture(), requested,
-                     this_request.refused_bytes, 0, this_request.private_pool, maybe_limit}};
+    struct vrt_record event = {VRT_POOL_OOM, .pool_oom = {pool, pool_request_stack(), requested,
+                                                          this_request.refused_bytes, 0,
+                                                          this_request.private_pool, maybe_limit}};
 
     recorder_lock();
     event.pool_oom.stream = pool_stream_number(this_request.stream);
@@ -70,12 +74,10 @@ uint32_t pool_stream_number(CUstream stream)
 {
     if (!stream || stream == CU_STREAM_LEGACY)
         return 0;
-    if (stream_numbers.count >= MOST_STREAMS)
-        table_clear(&stream_numbers);
 
     /* Thread ids are small, as no stream's address is. */
     uint64_t key = stream == CU_STREAM_PER_THREAD ? this_thread.id + 1 : (uintptr_t)stream;
-    uint32_t *number = table_add(&stream_numbers, key, sizeof *number);
+    uint32_t *number = table_add_or_forget(&stream_numbers, key, sizeof *number, MOST_STREAMS);
     if (number && !*number)
         *number = ++last_stream_number;
     return number ? *number : 0;
@@ -96,4 +98,26 @@ void pool_remove_segment(uint64_t pool, uint64_t address, uint64_t size, uint32_
 {
     record_locked(
         &(struct vrt_record){VRT_SEGMENT_REMOVE, .segment = {address, pool, stack, size}});
+}
+
+void pool_free_block(enum vrt_kind kind, uint32_t pool, uint64_t address, uint32_t stack)
+{
+    if (live_state_has_block(pool, address))
+        record_locked(&(struct vrt_record){kind, .block_free = {address, pool, stack}});
+}
+
+static void record_setting(uint32_t pool, const char *key, uint32_t value)
+{
+    record_locked(
+        &(struct vrt_record){VRT_POOL_SETTING, .pool_setting = {pool, define_string(key), value}});
+}
+
+void pool_record_settings(uint32_t pool, uint32_t settings)
+{
+    record_setting(pool, "allocator_settings", settings);
+}
+
+void pool_record_limit(uint32_t pool, uint64_t bytes)
+{
+    record_setting(pool, "limit", define_number(bytes));
 }

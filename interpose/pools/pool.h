@@ -28,6 +28,9 @@ extern __thread struct pool_request this_request;
 /* The pool on whose behalf this thread is calling the driver, or 0. */
 uint32_t pool_making_call(const struct device *device);
 
+/* The stack that the adapter captured for the request, or else the thread's. */
+uint32_t pool_request_stack(void);
+
 /* Ends the thread's request. This is the safe moment for a sample, as the pool holds no lock. */
 void pool_end_request(const struct device *device);
 
@@ -42,5 +45,13 @@ uint32_t pool_stream_number(CUstream stream);
 void pool_add_segment(uint64_t pool, uint64_t address, uint64_t size, uint32_t stack,
                       bool is_expandable);
 void pool_remove_segment(uint64_t pool, uint64_t address, uint64_t size, uint32_t stack);
+
+/* Records any kind of free, unless the block was never seen, as one from before the tracer's hook.
+ */
+void pool_free_block(enum vrt_kind kind, uint32_t pool, uint64_t address, uint32_t stack);
+
+/* `settings` is the id of a string. */
+void pool_record_settings(uint32_t pool, uint32_t settings);
+void pool_record_limit(uint32_t pool, uint64_t bytes);
 
 #endif

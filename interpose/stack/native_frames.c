@@ -113,10 +113,9 @@ struct native_frame native_frame_at(uint64_t return_address)
     tracer_lock();
     frame.owner = known.owner;
     frame.id = known.owner == OWNED_BY_TRACER ? 0 : define_once(&record);
-    if (frames_by_address.count >= MOST_REMEMBERED)
-        table_clear(&frames_by_address);
 
-    struct native_frame *kept = table_add(&frames_by_address, return_address, sizeof *kept);
+    struct native_frame *kept =
+        table_add_or_forget(&frames_by_address, return_address, sizeof *kept, MOST_REMEMBERED);
     if (kept)
         *kept = frame;
     tracer_unlock();

@@ -14,6 +14,7 @@
 #include "support/process.h"
 #include "support/table.h"
 #include "writer/definitions.h"
+#include "writer/recorder.h"
 
 /* Deeper stacks lose their outermost frames. These buffers are on the program's own stack. */
 #define MOST_NATIVE_FRAMES 384
@@ -82,10 +83,8 @@ static __attribute__((noinline)) uint32_t define_new_stack(const struct raw_stac
     tracer_lock();
     while (merged.count)
         id = define_stack(merged.frames[--merged.count], id);
-    if (stacks_by_hash.count >= MOST_REMEMBERED)
-        table_clear(&stacks_by_hash);
 
-    uint32_t *kept = table_add(&stacks_by_hash, key, sizeof *kept);
+    uint32_t *kept = table_add_or_forget(&stacks_by_hash, key, sizeof *kept, MOST_REMEMBERED);
     if (kept)
         *kept = id;
     tracer_unlock();
@@ -115,6 +114,11 @@ __attribute__((noinline)) uint32_t stack_capture(void)
     bool is_new = !known && !tracer_is_locked_out();
     tracer_unlock();
     return is_new ? define_new_stack(&raw, key) : id;
+}
+
+uint32_t stack_capture_if_recording(void)
+{
+    return recorder_started() ? stack_capture() : 0;
 }
 
 bool stack_passes_through(const struct module *module)

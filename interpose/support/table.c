@@ -82,6 +82,13 @@ void *table_add(struct table *table, uint64_t key, size_t value_size)
     return slot + 1;
 }
 
+void *table_add_or_forget(struct table *table, uint64_t key, size_t value_size, size_t most)
+{
+    if (table->count >= most)
+        table_clear(table);
+    return table_add(table, key, value_size);
+}
+
 /* Shifts later entries back over the hole, so that a week of churn leaves no tombstones. */
 void table_remove(struct table *table, void *value)
 {

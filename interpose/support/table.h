@@ -18,6 +18,9 @@ void *table_find(const struct table *table, uint64_t key);
 /* Returns the key's value, which is zeroed if it is new, or NULL if memory has run out. */
 void *table_add(struct table *table, uint64_t key, size_t value_size);
 
+/* The same for a cache, which is emptied once it has `most` entries. */
+void *table_add_or_forget(struct table *table, uint64_t key, size_t value_size, size_t most);
+
 void table_remove(struct table *table, void *value);
 void table_clear(struct table *table);
 

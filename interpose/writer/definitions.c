@@ -54,9 +54,7 @@ static uint32_t commit(uint32_t kind, const uint8_t *end)
 
 static uint32_t *remembered_id(struct table *table, uint64_t key)
 {
-    if (table->count >= MOST_REMEMBERED)
-        table_clear(table);
-    return table_add(table, key, sizeof(uint32_t));
+    return table_add_or_forget(table, key, sizeof(uint32_t), MOST_REMEMBERED);
 }
 
 uint32_t define(const struct vrt_record *record)
@@ -103,21 +101,27 @@ uint32_t define_stack(uint32_t frame, uint32_t parent)
     return id ? *id : 0;
 }
 
-void define_property(const char *key, const char *value)
-{
-    struct vrt_record record = {.kind = VRT_PROPERTY};
-
-    record.property.key = define_string(key);
-    record.property.value = define_string(value);
-    define(&record);
-}
-
-void define_number_property(const char *key, uint64_t value)
+uint32_t define_number(uint64_t value)
 {
     char text[24];
 
     snprintf(text, sizeof text, "%" PRIu64, value);
-    define_property(key, text);
+    return define_string(text);
+}
+
+static void define_property_as(const char *key, uint32_t value)
+{
+    define(&(struct vrt_record){VRT_PROPERTY, .property = {define_string(key), value}});
+}
+
+void define_property(const char *key, const char *value)
+{
+    define_property_as(key, define_string(value));
+}
+
+void define_number_property(const char *key, uint64_t value)
+{
+    define_property_as(key, define_number(value));
 }
 
 struct chunk *definitions_take(bool *is_newest)

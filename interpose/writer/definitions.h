@@ -11,6 +11,7 @@ uint32_t define(const struct vrt_record *record);
 /* The same id for the same content, as long as the bounded tables remember it. */
 uint32_t define_once(const struct vrt_record *record);
 uint32_t define_string(const char *text);
+uint32_t define_number(uint64_t value); /* As a string. */
 uint32_t define_stack(uint32_t frame, uint32_t parent);
 
 void define_property(const char *key, const char *value);

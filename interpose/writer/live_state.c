@@ -182,7 +182,7 @@ static void remove_segment(const struct vrt_segment *range)
 
 static struct tally *direct_tally(const struct vrt_driver_alloc *alloc)
 {
-    bool is_direct = !alloc->pool && alloc->memory <= VRT_MEMORY_VIRTUAL;
+    bool is_direct = !alloc->pool && vrt_is_on_card(alloc->memory);
     struct tally *tally = is_direct ? tally_for(DIRECT_TALLY | alloc->device) : NULL;
 
     if (tally)

@@ -75,7 +75,7 @@ static void define_command(void)
 void define_process_properties(const struct process_identity *identity, uint64_t trace_time)
 {
     const struct launcher *launcher = find_launcher();
-    const char *allocator_settings = getenv("PYTORCH_CUDA_ALLOC_CONF");
+    const char *allocator_settings = pytorch_allocator_settings();
     char *directory = getcwd(NULL, 0);
 
     define_command();
@@ -95,6 +95,6 @@ void define_process_properties(const struct process_identity *identity, uint64_t
         define_number_from_environment("local_rank", launcher->local_rank);
         define_number_from_environment("world_size", launcher->world_size);
     }
-    if (allocator_settings || (allocator_settings = getenv("PYTORCH_ALLOC_CONF")))
+    if (allocator_settings)
         define_property("allocator_settings", allocator_settings);
 }

@@ -3,16 +3,13 @@
  * Its own lock is out of reach, and an order of records other than its own would change the peak.
  * So threads take turns at an allocator. A turn can be taken away, because a request that does not
  * fit waits for up to ten seconds for another thread's free. */
-#include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "pools/bfc/bfc.h"
 #include "support/lock.h"
 #include "support/table.h"
 #include "writer/definitions.h"
-#include "writer/live_state.h"
 #include "writer/recorder.h"
 
 #define GRANULE 256
@@ -94,25 +91,17 @@ static void end_turn(const struct call *call)
     }
 }
 
-static void record_setting(uint32_t pool, const char *key, const char *value)
-{
-    record_locked(&(struct vrt_record){
-        VRT_POOL_SETTING, .pool_setting = {pool, define_string(key), define_string(value)}});
-}
-
 static void define_pool(struct allocator *allocator, const struct call *call,
                         const struct device *device)
 {
-    char limit[24];
-
     allocator->pool = pool_define(VRT_POOL_BFC, device, call->type->framework, 0);
     allocator->device = device == &cpu ? NULL : device;
-    snprintf(limit, sizeof limit, "%" PRIu64, call->limit);
-    record_setting(allocator->pool, "limit", limit);
+    pool_record_limit(allocator->pool, call->limit);
     if (call->first_region) {
-        record_setting(allocator->pool, "allocator_settings",
-                       call->first_region + GRANULE > call->limit ? "allow_growth:false"
-                                                                  : "allow_growth:true");
+        bool grows = call->first_region + GRANULE <= call->limit;
+
+        pool_record_settings(allocator->pool,
+                             define_string(grows ? "allow_growth:true" : "allow_growth:false"));
     }
 }
 
@@ -332,10 +321,7 @@ void bfc_deallocate(void *allocator, void *block)
 
         recorder_lock();
         take_turn(&call);
-        if (live_state_has_block(call.pool, (uintptr_t)block)) {
-            record_locked(&(struct vrt_record){
-                VRT_BLOCK_FREE, .block_free = {(uintptr_t)block, call.pool, call.stack}});
-        }
+        pool_free_block(VRT_BLOCK_FREE, call.pool, (uintptr_t)block, call.stack);
         recorder_unlock();
     }
     call.type->deallocate(allocator, block);

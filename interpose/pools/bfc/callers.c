@@ -7,14 +7,13 @@
 #include "stack/stack.h"
 #include "support/lock.h"
 #include "support/table.h"
-#include "writer/recorder.h"
 
 static PER_PROCESS struct table waiters_by_stack;
 
 uint32_t bfc_begin_waiting(void)
 {
     KEEP_ERRNO;
-    uint32_t stack = recorder_started() ? stack_capture() : 0;
+    uint32_t stack = stack_capture_if_recording();
 
     if (!stack)
         return 0;

@@ -4,7 +4,6 @@
 #include "stack/stack.h"
 #include "support/lock.h"
 #include "support/table.h"
-#include "writer/live_state.h"
 #include "writer/recorder.h"
 
 #define TAKES_KEYWORDS 3 /* METH_VARARGS | METH_KEYWORDS */
@@ -178,10 +177,9 @@ static void begin_free(python_object *keywords)
     if (!pool)
         return;
 
-    struct vrt_record event = {VRT_BLOCK_FREE, .block_free = {address, pool, stack_capture()}};
+    uint32_t stack = stack_capture();
     recorder_lock();
-    if (live_state_has_block(pool, address))
-        record_locked(&event);
+    pool_free_block(VRT_BLOCK_FREE, pool, address, stack);
     recorder_unlock();
 }
 

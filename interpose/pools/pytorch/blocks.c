@@ -4,7 +4,6 @@
 
 #include "pools/pytorch/pytorch.h"
 #include "stack/stack.h"
-#include "writer/live_state.h"
 #include "writer/recorder.h"
 
 #define DEVICE_TYPE_CUDA 1
@@ -47,9 +46,8 @@ static void record_alloc(const struct device *device, uint64_t address, uint64_t
 {
     uint64_t requested = this_request.size && this_request.size <= size ? this_request.size : size;
     struct vrt_record event = {
-        VRT_BLOCK_ALLOC, .block_alloc = {address, totals.pool,
-                                         this_request.stack ? this_request.stack : stack_capture(),
-                                         requested, size - requested}};
+        VRT_BLOCK_ALLOC,
+        .block_alloc = {address, totals.pool, pool_request_stack(), requested, size - requested}};
 
     if (torch_tracker_is_on() && this_request.reports_segments && torch_progress.address != address)
         torch_tracker_distrust();
@@ -73,10 +71,9 @@ static void record_free(int ordinal, uint64_t address, enum vrt_kind kind)
     if (!pool)
         return;
 
-    struct vrt_record event = {kind, .block_free = {address, pool, stack_capture()}};
+    uint32_t stack = stack_capture();
     recorder_lock();
-    if (live_state_has_block(pool, address))
-        record_locked(&event);
+    pool_free_block(kind, pool, address, stack);
     recorder_unlock();
 }
 

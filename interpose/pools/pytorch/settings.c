@@ -1,13 +1,12 @@
 /* What a program tells the allocator, other than to allocate and to free. */
-#include <inttypes.h>
 #include <locale.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "pools/pytorch/pytorch.h"
 #include "stack/stack.h"
 #include "support/lock.h"
+#include "support/settings.h"
 #include "writer/definitions.h"
 #include "writer/recorder.h"
 
@@ -20,8 +19,8 @@ static struct {
     void (*set_fraction)(void *allocator, double fraction, word ordinal);
     void (*empty_cache)(void *allocator, word private_id, word other_id, word spare);
     void (*enable)(void *allocator, bool is_on);
-    void (*set_settings)(std_string settings);
-    void (*parse_settings)(void *configuration, std_string settings);
+    void (*set_settings)(std_string text);
+    void (*parse_settings)(void *configuration, std_string text);
 } real;
 
 enum caching { CACHING_UNKNOWN, CACHING_ON, CACHING_OFF };
@@ -54,32 +53,16 @@ static void enable(void *allocator, bool is_on)
     real.enable(allocator, is_on);
 }
 
-static void record_setting(uint32_t pool, const char *key, uint32_t value)
-{
-    record_locked(
-        &(struct vrt_record){VRT_POOL_SETTING, .pool_setting = {pool, define_string(key), value}});
-}
-
 static uint64_t limit_of(const struct device *device)
 {
     return (uint64_t)(state.fractions[device->ordinal] * (double)device->capacity);
 }
 
-static void record_limit(const struct device *device, uint32_t pool)
-{
-    char bytes[24];
-
-    snprintf(bytes, sizeof bytes, "%" PRIu64, limit_of(device));
-    record_setting(pool, "limit", define_string(bytes));
-}
-
 static bool read_fraction_from_environment(double *fraction)
 {
-    const char *text = getenv("PYTORCH_CUDA_ALLOC_CONF");
+    const char *text = pytorch_allocator_settings();
 
-    if (!text && !(text = getenv("PYTORCH_ALLOC_CONF")))
-        return false;
-    text = strstr(text, "per_process_memory_fraction");
+    text = text ? strstr(text, "per_process_memory_fraction") : NULL;
     text = text ? strchr(text, ':') : NULL;
 
     locale_t plain = text ? newlocale(LC_NUMERIC_MASK, "C", NULL) : NULL;
@@ -95,11 +78,11 @@ void torch_settings_describe(const struct device *device, uint32_t pool)
     int ordinal = device->ordinal;
 
     for (size_t i = 0; i < state.change_count; i++)
-        record_setting(pool, "allocator_settings", state.changes[i]);
+        pool_record_settings(pool, state.changes[i]);
     if (!state.has_fraction[ordinal])
         state.has_fraction[ordinal] = read_fraction_from_environment(&state.fractions[ordinal]);
     if (state.has_fraction[ordinal])
-        record_limit(device, pool);
+        pool_record_limit(pool, limit_of(device));
 }
 
 uint64_t torch_maybe_limit(const struct device *device)
@@ -127,43 +110,43 @@ static void set_fraction(void *allocator, double fraction, word index)
     state.fractions[ordinal] = fraction;
     state.has_fraction[ordinal] = true;
     if (device)
-        record_limit(device, pool);
+        pool_record_limit(pool, limit_of(device));
     recorder_unlock();
 }
 
-static void settings_changed(const char *settings)
+static void settings_changed(const char *text)
 {
     KEEP_ERRNO;
 
     recorder_lock();
 
-    uint32_t value = define_string(settings);
+    uint32_t value = define_string(text);
     if (state.change_count == MOST_EARLY_SETTINGS)
         memmove(state.changes, state.changes + 1, --state.change_count * sizeof *state.changes);
     state.changes[state.change_count++] = value;
     for (int ordinal = 0; ordinal < MOST_DEVICES; ordinal++) {
         if (torch_pool_if_used(ordinal))
-            record_setting(torch_pool_if_used(ordinal), "allocator_settings", value);
+            pool_record_settings(torch_pool_if_used(ordinal), value);
     }
     recorder_unlock();
 }
 
-static void set_settings(std_string settings)
+static void set_settings(std_string text)
 {
-    real.set_settings(settings);
-    settings_changed(*settings);
+    real.set_settings(text);
+    settings_changed(*text);
 }
 
-static void parse_settings(void *configuration, std_string settings)
+static void parse_settings(void *configuration, std_string text)
 {
-    real.parse_settings(configuration, settings);
-    settings_changed(*settings);
+    real.parse_settings(configuration, text);
+    settings_changed(*text);
 }
 
 static void record_empty_cache(void)
 {
     KEEP_ERRNO;
-    uint32_t stack = recorder_started() ? stack_capture() : 0;
+    uint32_t stack = stack_capture_if_recording();
 
     for (int ordinal = 0; ordinal < MOST_DEVICES; ordinal++) {
         uint32_t pool = torch_pool_if_used(ordinal);

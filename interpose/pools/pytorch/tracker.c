@@ -1,7 +1,7 @@
+/* From 2.2 on, the allocator calls any function that is attached to it with each of its actions. */
 #include <stdatomic.h>
 
 #include "pools/pytorch/pytorch.h"
-#include "stack/stack.h"
 #include "writer/recorder.h"
 
 #define BLOCK_ALIGNMENT 256
@@ -64,7 +64,7 @@ static __attribute__((noinline)) void observe_segment(const struct trace_entry *
     if (!pool || !entry->size)
         return;
 
-    uint32_t stack = this_request.stack ? this_request.stack : stack_capture();
+    uint32_t stack = pool_request_stack();
     if (is_new) {
         this_request.stream = entry->stream;
         this_request.grew_on = device;
