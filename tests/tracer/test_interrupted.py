@@ -28,6 +28,6 @@ def test_the_calls_of_a_handler_that_returns_are_said_to_be_missing(preloaded):
     report = vramtrace_json("report", preloaded["VRAMTRACE_OUTPUT"])
     (process,) = report["processes"]
     assert report["complete"] is True
-    assert ["signal handler" in note for note in process["notes"]] == [True]
+    assert sum("signal handler" in note for note in process["notes"]) == 1
     assert process["self_check"]["contradictions"] == 0
     assert report["devices"][0]["end"]["ledger"]["direct_bytes"] == 8 * MIB

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
+#include "support/lock.h"
 #include "unit.h"
 
 #define KEYS 500
@@ -62,12 +63,34 @@ static void zero_is_no_key(void **state)
     table_clear(&table);
 }
 
+static void a_thread_that_is_locked_out_cannot_touch_it(void **state)
+{
+    struct table table = {0};
+
+    (void)state;
+    tracer_lock();
+    assert_non_null(table_add(&table, key_for(0), 0));
+
+    tracer_lock();
+    assert_null(table_find(&table, key_for(0)));
+    assert_null(table_next(&table, NULL));
+    assert_null(table_add(&table, key_for(1), 0));
+    table_clear(&table);
+    tracer_unlock();
+
+    assert_int_equal(table.count, 1);
+    assert_non_null(table_find(&table, key_for(0)));
+    table_clear(&table);
+    tracer_unlock();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_an_array_under_churn),
         cmocka_unit_test(a_walk_that_removes_misses_nothing),
         cmocka_unit_test(zero_is_no_key),
+        cmocka_unit_test(a_thread_that_is_locked_out_cannot_touch_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
