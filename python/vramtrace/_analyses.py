@@ -8,15 +8,18 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Union
 
-from ._command import option_words, run_command
+from ._command import Error, option_words, run_command
 from ._marks import own_trace
 
 Input = Union[str, "os.PathLike[str]"]
 Result = dict[str, Any]
 
 
-def _analyse(command: str, operands: Iterable[Input], options: Mapping[str, object]) -> Result:
-    printed = run_command(command, "--json", *option_words(options), "--", *operands)
+def _analyse(command: str, operands: Iterable[object], options: Mapping[str, object]) -> Result:
+    if isinstance(operands, (str, os.PathLike)):
+        raise Error(f"{command} takes a list, with each word or path as an item: not {operands!r}")
+    words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in operands]
+    printed = run_command(command, "--json", *option_words(options), "--", *words)
     if printed.stderr and command != "fit":
         warnings.warn(printed.stderr.strip(), stacklevel=3)
     result: Result = json.loads(printed.stdout)
@@ -28,6 +31,8 @@ def _or_own(trace: Input | None) -> list[Input]:
 
 
 def _sized(traces: Mapping[int, Input]) -> list[str]:
+    if not isinstance(traces, Mapping):
+        raise Error('give each trace its batch size, as in {8: "batch-8", 16: "batch-16"}')
     return [f"{size}={os.fspath(trace)}" for size, trace in traces.items()]
 
 
@@ -71,7 +76,7 @@ def predict(traces: Mapping[int, Input], **options: object) -> Result:
     return _analyse("predict", _sized(traces), options)
 
 
-def fit(command: Sequence[Input], **options: object) -> Result:
+def fit(command: Sequence[Input | float], **options: object) -> Result:
     """The largest value of "{}" in the command that runs without an OOM."""
     return _analyse("fit", command, options)
 

@@ -69,11 +69,17 @@ def test_refusals_raise(package, marked, tmp_path):
         package.report(tmp_path / "missing")
     with pytest.raises(package.Error, match="no option --colour"):
         package.report(marked.folder, colour=True)
+    with pytest.raises(package.Error, match="fit takes a list"):
+        package.fit("python train.py --batch-size {}")
+    with pytest.raises(package.Error, match="compare takes a list"):
+        package.compare(marked.folder)
+    with pytest.raises(package.Error, match="its batch size"):
+        package.predict([marked.folder, marked.folder])
 
 
 def test_sizing_and_doctor(package, checkout_env, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", checkout_env["PYTHONPATH"])
-    program = [sys.executable, "-c", "import gpu; gpu.allocate({} * 1024)"]
+    program = [sys.executable, "-c", "import gpu, sys; gpu.allocate({} * int(sys.argv[1]))", 1024]
     assert package.fit(program, simulate="t4", capacity="4GiB", output=tmp_path)["largest"] == 3
     runs = {2: tmp_path / "2", 3: tmp_path / "3"}
     assert package.predict(runs, at=5)["peak_allocated_bytes"] == 5120 * MIB
