@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import resource
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.analyzer import write_synthetic
+from bench.analyzer import children_seconds, write_synthetic
 from support import VRAMTRACE
 from support.browser import WHY_SKIPPED, chromium, chromium_path, wait_until_drawn
 from support.page import readout
@@ -55,14 +54,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         (trace,) = write_synthetic(Path(name), [events])
         path = Path(name) / "page.html"
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        before = children_seconds()
         # On a busy machine this outlasts the time limit of the tests' helper.
         output = subprocess.check_output([VRAMTRACE, "report", "--json", trace, "--html", path])
         (device,) = json.loads(output)["devices"]
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        writing = children_seconds() - before
         size = path.stat().st_size
         seconds, cpu_seconds, peak = draw(path)
-    writing = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"  {events:,} events give {size / 1e6:.1f} MB, in {writing:.0f} s of CPU time.")
     print(f"  It draws in {spread(seconds)}, with {spread(cpu_seconds)} of CPU time.")
     print(f"  The chart's peak is {peak:,} bytes, and report's {device['peak_allocated_bytes']:,}.")

@@ -3,21 +3,17 @@
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/vramtrace/tools/bin
 PYTEST = VRAMTRACE_BUILD=$(BUILD) $(TOOLS)/python -m pytest
 
-# A unit test under tests/unit/interpose/ or tests/unit/simulator/ is linked against that part, and
-# any other against the analyzer. The parts stay apart because two of them define CUDA's symbols.
-UNIT_SOURCES := $(filter %_test.c,$(call sources,tests/unit))
-UNIT_HELPERS := $(filter-out %_test.c,$(call sources,tests/unit))
+# A unit test under tests/unit/interpose/ is linked against the tracer, and any other against the
+# analyzer.
+UNIT_SOURCES := $(call sources,tests/unit)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-UNIT_PARTS := $(wildcard analyzer interpose simulator)
-unit_part = $(or $(filter interpose simulator,$(word 3,$(subst /, ,$(1)))),analyzer)
-unit_archives = $(patsubst %,$(BUILD)/sanitized/%.a,helpers $(filter $(UNIT_PARTS),$(1)))
+unit_part = $(if $(filter tests/unit/interpose/%,$(1)),interpose,analyzer)
 
-$(foreach part,$(UNIT_PARTS),\
-    $(eval $(BUILD)/sanitized/$(part).a: $(call sanitized,$(call sources,$(part)))))
-$(BUILD)/sanitized/helpers.a: $(call sanitized,$(UNIT_HELPERS))
+$(BUILD)/sanitized/analyzer.a: $(call sanitized,$(ANALYZER_SOURCES))
+$(BUILD)/sanitized/interpose.a: $(call sanitized,$(TRACER_SOURCES))
 $(foreach test,$(UNIT_SOURCES),\
     $(eval $(test:%.c=$(BUILD)/%): $(call sanitized,$(test)) \
-        $(call unit_archives,$(call unit_part,$(test)))))
+        $(BUILD)/sanitized/$(call unit_part,$(test)).a))
 
 $(BUILD)/sanitized/%.a:
 	@mkdir -p $(@D)
@@ -35,7 +31,7 @@ $(UNIT_TESTS):
 
 # tests/programs/NAME.c becomes $(BUILD)/tests/programs/NAME, and libNAME.c a shared library. They
 # have no run path, so the same binary meets the simulator or a real driver.
-PROGRAM_SOURCES := $(if $(wildcard tests/programs),$(call sources,tests/programs))
+PROGRAM_SOURCES := $(call sources,tests/programs)
 PLUGIN_SOURCES := $(foreach file,$(PROGRAM_SOURCES),$(if $(filter lib%,$(notdir $(file))),$(file)))
 TEST_PLUGINS := $(PLUGIN_SOURCES:%.c=$(BUILD)/%.so)
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(PLUGIN_SOURCES),$(PROGRAM_SOURCES)))
@@ -79,8 +75,7 @@ test-matrix: test-programs
 	scripts/test-matrix
 
 bench: test-programs
-	@set -e; for script in $(sort $(wildcard bench/*.py)); do \
-	    echo "$$script"; VRAMTRACE_BUILD=$(BUILD) PYTHONPATH=tests:. $(TOOLS)/python $$script; done
+	VRAMTRACE_BUILD=$(BUILD) scripts/bench
 
 lint:
 	scripts/lint
