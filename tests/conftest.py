@@ -1,6 +1,5 @@
 """Fixtures for every end-to-end test. docs/development.md shows how to use them."""
 
-import ctypes
 import os
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import Recorder  # noqa: E402
+from support.hardware import NoGpuError, first_gpu  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -17,17 +17,11 @@ def pytest_addoption(parser):
     )
 
 
-def why_there_is_no_gpu():
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return "NVIDIA's driver library, libcuda.so.1, is not installed"
-    result = driver.cuInit(0)
-    return f"cuInit failed with error {result}" if result else None
-
-
 def pytest_sessionstart(session):
-    if session.config.getoption("--real-gpu") and (reason := why_there_is_no_gpu()):
+    try:
+        if session.config.getoption("--real-gpu"):
+            first_gpu()
+    except NoGpuError as reason:
         pytest.exit(f"there is no GPU here: {reason}. `make test` needs none.", returncode=1)
 
 

@@ -74,14 +74,6 @@ def require_equal(ours, theirs):
     assert ours == theirs, f"vramtrace has {ours}, and the truth is {theirs}"
 
 
-def only_device(run):
-    report = run.json("report")
-    (process,), (device,) = report["processes"], report["devices"]
-    check = process["self_check"]
-    assert (check["totals_off"], check["contradictions"]) == (0, 0), f"self-check: {check}"
-    return device
-
-
 def runtime_calls(machine, linking, major):
     program = BUILD / "tests" / "programs" / "runtimes" / f"{linking}{major}"
     if not program.exists():
@@ -108,7 +100,7 @@ def runtime(linking, major, machine):
 
 
 def device_reset(machine):
-    device = only_device(runtime_calls(machine, "shared", min(max(machine.cuda, 12), 13)))
+    device = runtime_calls(machine, "shared", min(max(machine.cuda, 12), 13)).device()
     ledger = device["end"]["ledger"]
     assert device["peak_footprint_bytes"] >= 20 * MIB, "the program's 20 MiB are missing"
     require_equal((ledger["direct_bytes"], ledger["allocated_bytes"]), (0, 4 * MIB))
@@ -131,7 +123,7 @@ def driver_pool(scenario, machine):
 def graph_capture(machine):
     """The program fails if the tracer spoils its capture, during which it runs out of memory."""
     run = machine.record(built_program("tracer/driver_pools"), "capture")
-    require_equal(only_device(run)["ooms"], 1)
+    require_equal(run.device()["ooms"], 1)
     return "the capture survives an OOM, which is recorded"
 
 
@@ -164,13 +156,13 @@ def describe(device):
 
 def pytorch_features(machine):
     run = machine.record(python_with("torch"), PROGRAMS / "tracer" / "torch_features.py")
-    device, told = only_device(run), run.printed()
+    device, told = run.device(), run.printed()
     require_equal([device["allocations"], *peaks_of(device)], [told["allocations"], *told["peaks"]])
     return describe(device)
 
 
 def compare_with_pytorch(run):
-    device, stats = only_device(run), run.printed()["stats"]
+    device, stats = run.device(), run.printed()["stats"]
     keys = ["allocation.all.allocated", "num_ooms"]
     keys += [f"{name}_bytes.all.peak" for name in ("requested", "allocated", "reserved")]
     ours = [device["allocations"], device["ooms"], *peaks_of(device)]
@@ -193,7 +185,7 @@ def pytorch_oom(machine):
 
 def jax(machine):
     run = machine.record(python_with("jax"), *JAX_STEPS)
-    device, told = only_device(run), run.printed()
+    device, told = run.device(), run.printed()
     theirs = [told[key] for key in ("num_allocs", "peak_bytes_in_use", "peak_pool_bytes")]
     require_equal([device["allocations"], *peaks_of(device)[1:]], theirs)
     return describe(device)
@@ -204,7 +196,7 @@ def cupy(machine):
     binding = pools / "cupy_runtime.py", built_program("pools/libcupy_runtime.so")
     words = *(binding if machine.is_rehearsal else ()), pools / "cupy_pool.py", "--no-managed"
     run = machine.record(python_with("cupy"), *words, capacity="2GiB")
-    device, told = only_device(run), run.printed()
+    device, told = run.device(), run.printed()
     theirs = [told[key] for key in ("allocations", "peak_allocated", "peak_reserved")]
     require_equal([device["allocations"], *peaks_of(device)[1:]], theirs)
     require_equal(device["peak_managed_bytes"], 0)
@@ -257,8 +249,8 @@ def simulated_peaks(module, words, machine, needs=None):
     command, profile = (python_with(module), *words), profile_for(machine)
     if needs and run_program(command[0], "-c", f"import {needs}", status=None).returncode:
         raise NotRunError(f"that Python lacks {needs}")
-    real = only_device(machine.record(*command))
-    simulated = only_device(Recorder(machine.scratch / "simulated")(*command, gpu=profile))
+    real = machine.record(*command).device()
+    simulated = Recorder(machine.scratch / "simulated")(*command, gpu=profile).device()
     errors = {
         name: simulated[f"peak_{name}_bytes"] / real[f"peak_{name}_bytes"] - 1
         for name in ("allocated", "reserved")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import ctypes
 import shutil
 import subprocess
 import sys
@@ -14,24 +13,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from acceptance.checks import CHECKS, Machine, NotRunError
+from support.hardware import NoGpuError, first_gpu
 
 MOST_SECONDS = 300
 WIDEST_DETAIL = 110
-
-
-def find_gpu():
-    """Returns the first GPU's name and the driver's CUDA version, or exits."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        reason = "NVIDIA's driver library, libcuda.so.1, is not installed"
-    else:
-        name, version = ctypes.create_string_buffer(256), ctypes.c_int()
-        result = driver.cuInit(0) or driver.cuDeviceGetName(name, len(name), 0)
-        if not result and not driver.cuDriverGetVersion(ctypes.byref(version)):
-            return name.value.decode(), version.value // 1000
-        reason = f"the driver failed with error {result}"
-    sys.exit(f"There is no GPU here: {reason}. --rehearse uses the simulated one.")
 
 
 def run_check(check, machine):
@@ -81,7 +66,10 @@ def main():
     if not names:
         parser.error(f"no check has such a name; they are: {'; '.join(CHECKS)}")
 
-    gpu, cuda = ("Tesla T4", 13) if options.rehearse else find_gpu()
+    try:
+        gpu, cuda = ("Tesla T4", 13) if options.rehearse else first_gpu()
+    except NoGpuError as reason:
+        sys.exit(f"There is no GPU here: {reason}. --rehearse uses the simulated one.")
     print(f"A rehearsal on a simulated {gpu}" if options.rehearse else f"{gpu}, CUDA {cuda} driver")
     scratch = Path(tempfile.mkdtemp(prefix="vramtrace-suite-"))
     if not run_checks(names, Machine(scratch, options.rehearse, gpu, cuda, options.profile)):

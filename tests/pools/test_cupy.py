@@ -17,8 +17,8 @@ def run(record, cupy_python, real_gpu):
     return record(cupy_python, *([] if real_gpu else binding), SCRIPT, capacity="2GiB")
 
 
-def test_the_figures_are_cupys_own_in_every_kind_of_thread(run, device_of):
-    device, truth = device_of(run), run.printed()
+def test_the_figures_are_cupys_own_in_every_kind_of_thread(run):
+    device, truth = run.device(), run.printed()
     assert [pool["name"] for pool in device["pools"]] == ["CuPy"]
     assert device["allocations"] == truth["allocations"] == 8
     assert device["peak_allocated_bytes"] == truth["peak_allocated"]
@@ -46,6 +46,6 @@ def test_failures_agree_with_cupys_messages(run):
     assert "torch" not in run.text("explain").lower()
 
 
-def test_a_managed_pool_stands_apart_and_is_said_to_be_unseen(run, device_of):
-    assert device_of(run)["peak_managed_bytes"] == 5 * MIB
+def test_a_managed_pool_stands_apart_and_is_said_to_be_unseen(run):
+    assert run.device()["peak_managed_bytes"] == 5 * MIB
     assert "cannot see into a pool of CuPy's" in run.text("report")

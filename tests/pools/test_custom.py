@@ -20,12 +20,12 @@ def custom(record):
     return lambda case, **options: record(built_program("pools/custom"), case, **options)
 
 
-def test_the_example_is_explained_by_the_lines_that_call_its_pool(record, real_gpu, device_of):
+def test_the_example_is_explained_by_the_lines_that_call_its_pool(record, real_gpu):
     if real_gpu:
         pytest.skip("the example's sizes assume the simulated context's")
     source = EXAMPLES / "slab_pool.c"
     run = record(BUILD / "examples" / "slab_pool", capacity="2GiB", status=1)
-    device = device_of(run)
+    device = run.device()
     assert [pool["name"] for pool in device["pools"]] == ["slabs"]
     assert device["allocations"] == 448
     assert device["peak_requested_bytes"] == 448 * 3 * MIB
@@ -39,15 +39,15 @@ def test_the_example_is_explained_by_the_lines_that_call_its_pool(record, real_g
     assert [finding["kind"] for finding in oom["findings"]] == ["split_segments"]
 
 
-def test_threads_grow_and_use_one_pool(custom, device_of):
-    device = device_of(custom("threads"))
+def test_threads_grow_and_use_one_pool(custom):
+    device = custom("threads").device()
     assert device["allocations"] == 8 * 501
     assert device["final_allocated_bytes"] == 8 * MIB
     assert device["final_reserved_bytes"] == 16 * MIB
 
 
-def test_memory_outside_the_marks_is_direct_and_a_return_needs_no_mark(custom, device_of):
-    device = device_of(custom("shrink"))
+def test_memory_outside_the_marks_is_direct_and_a_return_needs_no_mark(custom):
+    device = custom("shrink").device()
     assert device["peak_requested_bytes"] == 11 * MIB
     assert device["peak_allocated_bytes"] == 17 * MIB
     assert device["peak_reserved_bytes"] == 96 * MIB
@@ -55,9 +55,9 @@ def test_memory_outside_the_marks_is_direct_and_a_return_needs_no_mark(custom, d
     assert device["end"]["ledger"]["direct_bytes"] == 8 * MIB
 
 
-def test_calls_that_make_no_sense_are_ignored(custom, device_of):
+def test_calls_that_make_no_sense_are_ignored(custom):
     run = custom("misuse")
-    device = device_of(run)
+    device = run.device()
     assert (device["allocations"], device["ooms"]) == (1, 0)
     assert device["peak_allocated_bytes"] == MIB
     assert device["final_allocated_bytes"] == 0
@@ -71,9 +71,9 @@ def test_without_the_tracer_the_calls_do_nothing(real_gpu):
     assert result.stdout == "0\n"
 
 
-def test_a_pool_that_shows_only_its_growth_is_neither_full_nor_empty(custom, device_of):
+def test_a_pool_that_shows_only_its_growth_is_neither_full_nor_empty(custom):
     run = custom("only-growth", capacity="1280MiB")
-    device = device_of(run)
+    device = run.device()
     (pool,) = device["closed_pools"]
     assert (pool["name"], pool["bytes"], pool["growths"]) == ("the arena", 768 * MIB, 2)
     assert pool["site"]["line"] == marked_line(PROGRAMS / "pools" / "custom.c", "grow")

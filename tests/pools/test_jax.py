@@ -30,8 +30,8 @@ def assert_equal_to_jax(device, truth):
     assert device["peak_reserved_bytes"] == truth["peak_pool_bytes"]
 
 
-def test_the_peaks_are_jaxs_own(run, device_of):
-    device = device_of(run)
+def test_the_peaks_are_jaxs_own(run):
+    device = run.device()
     assert_equal_to_jax(device, run.printed())
     assert [pool["name"] for pool in device["pools"]] == ["JAX"]
     assert not device["closed_pools"]
@@ -49,9 +49,7 @@ def test_a_request_beyond_the_fraction_blames_it(run):
     assert "XLA_PYTHON_CLIENT_MEM_FRACTION" in oom["fixes"][0]["action"]
 
 
-def test_preallocation_starves_another_library_and_the_advice_cures_it(
-    record, jax_python, run, device_of
-):
+def test_preallocation_starves_another_library_and_the_advice_cures_it(record, jax_python, run):
     oom = run.json("explain")["ooms"][1]
     assert oom["direct"]
     assert oom["site"]["line"] == marked_line(STEPS, "beside")
@@ -60,8 +58,8 @@ def test_preallocation_starves_another_library_and_the_advice_cures_it(
 
     cured = record(jax_python, STEPS, "fail", capacity="2GiB", env=as_environment(oom["fixes"][0]))
     assert not any(oom["direct"] for oom in cured.json("explain")["ooms"])
-    assert_equal_to_jax(device_of(cured), cured.printed())
-    assert device_of(cured)["peak_reserved_bytes"] < GIB / 2
+    assert_equal_to_jax(cured.device(), cured.printed())
+    assert cured.device()["peak_reserved_bytes"] < GIB / 2
 
 
 def test_holes_are_fragmentation_and_the_advice_cures_it(record, jax_python):
@@ -74,15 +72,15 @@ def test_holes_are_fragmentation_and_the_advice_cures_it(record, jax_python):
     assert cured.json("report")["devices"][0]["peak_allocated_bytes"] >= 1400 * MIB
 
 
-def test_a_waiting_request_does_not_hold_up_the_free_that_it_needs(record, jax_python, device_of):
+def test_a_waiting_request_does_not_hold_up_the_free_that_it_needs(record, jax_python):
     run = record(jax_python, WAITS, capacity="2GiB")
-    assert_equal_to_jax(device_of(run), run.printed())
-    assert device_of(run)["ooms"] == 0
+    assert_equal_to_jax(run.device(), run.printed())
+    assert run.device()["ooms"] == 0
 
 
-def test_unified_memory_stands_apart_and_is_said_to_be_unseen(record, jax_python, device_of):
+def test_unified_memory_stands_apart_and_is_said_to_be_unseen(record, jax_python):
     run = record(jax_python, WAITS, capacity="2GiB", env={"TF_FORCE_UNIFIED_MEMORY": "1"})
-    assert device_of(run)["peak_managed_bytes"] == run.printed()["peak_pool_bytes"]
+    assert run.device()["peak_managed_bytes"] == run.printed()["peak_pool_bytes"]
     assert "cannot see into a pool of JAX's" in run.text("report")
 
 
@@ -115,9 +113,9 @@ def stripped_plugin(jax_python, tmp_path):
     copy.unlink()
 
 
-def test_a_stripped_plugins_pool_is_not_called_full(record, jax_python, stripped_plugin, device_of):
+def test_a_stripped_plugins_pool_is_not_called_full(record, jax_python, stripped_plugin):
     run = record(jax_python, STEPS, capacity="2GiB", env={"PYTHONPATH": stripped_plugin})
-    device = device_of(run)
+    device = run.device()
     (pool,) = device["closed_pools"]
     assert pool["bytes"] >= run.printed()["pool_bytes"]
     assert pool["site"]["line"] == marked_line(STEPS, "weights")

@@ -15,14 +15,14 @@ def run(record, tensorflow_python):
     return record(tensorflow_python, MODEL, capacity="4GiB")
 
 
-def test_the_peak_is_tensorflows_own(run, device_of):
-    device = device_of(run)
+def test_the_peak_is_tensorflows_own(run):
+    device = run.device()
     assert device["peak_allocated_bytes"] == run.printed()["peak"]
     assert device["sites"][0]["line"] == marked_line(MODEL, "fit")
 
 
-def test_weights_and_adams_state_are_told_apart(run, device_of):
-    requested = device_of(run)["allocated_peak"]["requested_by_category"]
+def test_weights_and_adams_state_are_told_apart(run):
+    requested = run.device()["allocated_peak"]["requested_by_category"]
     assert requested["weights"] == pytest.approx(WEIGHT_BYTES, abs=4096)
     assert requested["optimizer_state"] == pytest.approx(2 * WEIGHT_BYTES, abs=4096)
 
@@ -34,8 +34,8 @@ def test_steps_are_batches_and_not_the_set_ups_loops(run):
         assert step["peak_allocated_bytes"] == pytest.approx(run.printed()["peak"], abs=MIB)
 
 
-def test_a_pool_that_reserves_most_of_the_card_is_not_called_fragmented(run, device_of):
-    device = device_of(run)
+def test_a_pool_that_reserves_most_of_the_card_is_not_called_fragmented(run):
+    device = run.device()
     assert device["peak_reserved_bytes"] > 2 * GIB > 4 * device["peak_allocated_bytes"]
     assert [finding["kind"] for finding in device["findings"]] == ["preallocated"]
     assert [fix["kind"] for fix in device["fixes"]] == ["memory_growth", "cap_pool"]

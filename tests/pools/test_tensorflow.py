@@ -20,14 +20,14 @@ def on_cpu(record, tensorflow_python):
     return record(tensorflow_python, STEPS, "CPU:0", TOO_LARGE, env=ON_THE_CPU)
 
 
-def test_on_the_cpu_the_peak_is_tensorflows_own(on_cpu, device_of):
-    device = device_of(on_cpu)
+def test_on_the_cpu_the_peak_is_tensorflows_own(on_cpu):
+    device = on_cpu.device()
     assert device["name"] == "CPU"
     assert device["peak_allocated_bytes"] == on_cpu.printed()["peak"]
 
 
-def test_an_executors_allocations_name_the_line_that_waits(on_cpu, device_of):
-    sites = device_of(on_cpu)["sites"]
+def test_an_executors_allocations_name_the_line_that_waits(on_cpu):
+    sites = on_cpu.device()["sites"]
     assert [site["line"] for site in sites] == [
         marked_line(STEPS, "step"),
         marked_line(STEPS, "weights"),
@@ -45,11 +45,11 @@ def test_a_failure_has_its_limit_and_line(on_cpu):
     assert oom["site"]["line"] == marked_line(STEPS, "request")
 
 
-def test_a_growing_pool_returns_regions_to_make_room(record, tensorflow_python, device_of):
+def test_a_growing_pool_returns_regions_to_make_room(record, tensorflow_python):
     """The last request fits only once the allocator has collected its idle regions."""
     env = {"TF_FORCE_GPU_ALLOW_GROWTH": "true"}
     run = record(tensorflow_python, STEPS, "GPU:0", 200 * MIB, 400 * MIB, capacity="1GiB", env=env)
-    device = device_of(run)
+    device = run.device()
     assert device["ooms"] == 0
     assert device["peak_allocated_bytes"] == run.printed()["peak"]
     events = vramtrace("export", run.folder, "--format", "csv", "-o", "-").stdout

@@ -30,6 +30,14 @@ class Recording:
     def text(self, command: str, *words: Word, status: int = 0) -> str:
         return vramtrace(command, self.folder, *words, status=status).stdout
 
+    def device(self) -> Any:
+        """The report's one device, whose events agreed with the pool's own totals."""
+        report = self.json("report")
+        (process,), (device,) = report["processes"], report["devices"]
+        check = process["self_check"]
+        assert (check["totals_off"], check["contradictions"]) == (0, 0), f"self-check: {check}"
+        return device
+
     def printed(self) -> Any:
         """The JSON on the last line of the program's own output."""
         return json.loads(self.result.stdout.splitlines()[-1])

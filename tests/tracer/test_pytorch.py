@@ -9,14 +9,13 @@ import shutil
 import pytest
 
 from support import MIB, PROGRAMS, marked_line, run_program
-from support.live_state import LiveState, state_at
+from support.live_state import EXPANDABLE, LiveState, state_at
 from support.trace import Trace
 
 pytestmark = pytest.mark.gpu
 
 SCRIPT = PROGRAMS / "tracer" / "torch_features.py"
 UNCACHED = PROGRAMS / "tracer" / "torch_without_cache.py"
-EXPANDABLE = 1
 
 read_trace = functools.cache(Trace)
 
