@@ -204,7 +204,7 @@ static int run_report(int argc, char **argv)
     html_check_path(html);
 
     const struct text_view view = {terminal_open(stdout), grouping,
-                                   rows ? (size_t)rows : SIZE_MAX - 1, true, false};
+                                   rows ? (size_t)rows : SIZE_MAX, true, false};
     struct job job = job_list_files(&input, &paths) ? report_job(&input, &paths, &view, html)
                                                     : report_file(&input, view, html);
     int status = stays_within(&job, bound) ? EXIT_DONE : EXIT_CHECK_FAILED;

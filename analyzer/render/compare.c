@@ -12,7 +12,8 @@
 /* A name, a column for each run, the change and the trend. */
 _Static_assert(MOST_RUNS + 3 <= TABLE_MOST_COLUMNS, "the table has room");
 
-struct site_text trend_text(const struct comparison *comparison, const struct comparison_row *row)
+static struct site_text trend_text(const struct comparison *comparison,
+                                   const struct comparison_row *row)
 {
     struct site_text result;
     enum curve_shape shape = curve_shape_of(&row->curve);
@@ -167,6 +168,6 @@ void json_comparison_fields(struct json *json, const struct comparison *comparis
     array_for_each (row, &comparison->sites)
         json_row(json, comparison, row);
     json_end_array(json);
-    json_sentences(json, "notes", comparison->notes.items, comparison->notes.count);
+    json_strings(json, "notes", comparison->notes.items, comparison->notes.count);
     json_runs_fields(json, comparison->runs, comparison->count);
 }

@@ -9,7 +9,4 @@ void print_comparison(const struct terminal *terminal, const struct comparison *
                       size_t most_sites);
 void json_comparison_fields(struct json *json, const struct comparison *comparison);
 
-/* "fixed", "scales: 12.5 MiB a sample" and the like. */
-struct site_text trend_text(const struct comparison *comparison, const struct comparison_row *row);
-
 #endif

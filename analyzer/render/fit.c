@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "render/table.h"
+#include "render/text_parts.h"
 
 #define BAR_WIDTH 16
 
@@ -89,8 +90,7 @@ void print_fit(const struct terminal *terminal, const struct fit_result *result)
     print_trials(terminal, &result->trials);
     if (result->caveats.count)
         terminal_blank_line(terminal);
-    array_for_each (sentence, &result->caveats)
-        terminal_line(terminal, STYLE_WARNING, "Note: %s", *sentence);
+    print_notes(terminal, result->caveats.items, result->caveats.count);
 }
 
 static void json_trial(struct json *json, const struct trial *trial)
@@ -124,8 +124,5 @@ void json_fit_fields(struct json *json, const struct fit_result *result)
     array_for_each (trial, &result->trials)
         json_trial(json, trial);
     json_end_array(json);
-    json_begin_array(json, "notes");
-    array_for_each (sentence, &result->caveats)
-        json_string(json, NULL, *sentence);
-    json_end_array(json);
+    json_strings(json, "notes", result->caveats.items, result->caveats.count);
 }

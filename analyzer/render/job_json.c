@@ -1,12 +1,11 @@
 #include "render/job.h"
 #include "render/json_parts.h"
-#include "render/sized_runs.h"
 
 static void json_member_fields(struct json *json, const struct member *member)
 {
     json_figure(json, "pid", member->pid);
     json_figure(json, "rank", member->rank);
-    json_string(json, "host", *member->host ? member->host : NULL);
+    json_text_if_any(json, "host", member->host);
 }
 
 static void json_use(struct json *json, const char *key, const struct use *use)
@@ -30,8 +29,8 @@ static void json_cards(struct json *json, const struct job *job)
         const struct use *first = card->uses.items[0];
 
         json_begin_object(json, NULL);
-        json_string(json, "uuid", *first->uuid ? first->uuid : NULL);
-        json_string(json, "name", *first->name ? first->name : NULL);
+        json_text_if_any(json, "uuid", first->uuid);
+        json_text_if_any(json, "name", first->name);
         json_figure(json, "device", card->ordinal);
         json_begin_array(json, "users");
         array_for_each (use, &card->uses)
@@ -136,6 +135,6 @@ void json_job(struct json *json, const struct job *job, const struct difference 
     array_for_each (rank, &job->missing_ranks)
         json_integer(json, NULL, *rank);
     json_end_array(json);
-    json_sentences(json, "unreadable", job->unreadable.items, job->unreadable.count);
+    json_strings(json, "unreadable", job->unreadable.items, job->unreadable.count);
     json_end_object(json);
 }

@@ -165,3 +165,22 @@ void json_string(struct json *json, const char *key, const char *text)
     begin_item(json, key);
     write_string(json->out, text);
 }
+
+void json_text_if_any(struct json *json, const char *key, const char *text)
+{
+    json_string(json, key, *text ? text : NULL);
+}
+
+void json_strings(struct json *json, const char *key, char *const *texts, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(json, NULL, texts[i]);
+    json_end_array(json);
+}
+
+void json_address(struct json *json, const char *key, uint64_t address)
+{
+    begin_item(json, key);
+    fprintf(json->out, "\"0x%" PRIx64 "\"", address);
+}

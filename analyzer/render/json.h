@@ -42,5 +42,10 @@ void json_figure(struct json *json, const char *key, int64_t figure);        /* 
 void json_seconds(struct json *json, const char *key, int64_t microseconds); /* Likewise. */
 void json_number(struct json *json, const char *key, double value);          /* NaN is null. */
 void json_string(struct json *json, const char *key, const char *text);      /* NULL is null. */
+void json_text_if_any(struct json *json, const char *key, const char *text); /* "" is null. */
+void json_strings(struct json *json, const char *key, char *const *texts, size_t count);
+
+/* A string in hexadecimal, since an address can exceed what a reader's doubles hold exactly. */
+void json_address(struct json *json, const char *key, uint64_t address);
 
 #endif

@@ -8,11 +8,6 @@ void json_ledger(struct json *json, const char *key, const struct ledger *ledger
     json_end_object(json);
 }
 
-static void json_text_if_any(struct json *json, const char *key, const char *text)
-{
-    json_string(json, key, *text ? text : NULL);
-}
-
 static void json_location_fields(struct json *json, const struct location *location)
 {
     json_text_if_any(json, "file", location->file);
@@ -175,10 +170,7 @@ static void json_caveats_fields(struct json *json, struct survey *survey)
     array_for_each (stack, &caveats->readbacks)
         json_site(json, NULL, &survey->sites, *stack);
     json_end_array(json);
-    json_begin_array(json, "notes");
-    array_for_each (sentence, &caveats->sentences)
-        json_string(json, NULL, *sentence);
-    json_end_array(json);
+    json_strings(json, "notes", caveats->sentences.items, caveats->sentences.count);
 }
 
 void json_process(struct json *json, struct survey *survey)

@@ -69,8 +69,7 @@ void print_explained_log(const struct terminal *terminal, struct explained_log *
     }
     if (log->trace->warnings.count)
         terminal_blank_line(terminal);
-    array_for_each (text, &log->trace->warnings)
-        terminal_line(terminal, STYLE_WARNING, "Note: %s", *text);
+    print_notes(terminal, log->trace->warnings.items, log->trace->warnings.count);
 }
 
 static void json_message(struct json *json, struct explained_log *log,
@@ -109,8 +108,5 @@ void json_explained_log_fields(struct json *json, struct explained_log *log)
     array_for_each (explanation, &log->messages)
         json_message(json, log, explanation);
     json_end_array(json);
-    json_begin_array(json, "notes");
-    array_for_each (text, &log->trace->warnings)
-        json_string(json, NULL, *text);
-    json_end_array(json);
+    json_strings(json, "notes", log->trace->warnings.items, log->trace->warnings.count);
 }

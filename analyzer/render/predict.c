@@ -104,7 +104,6 @@ void json_prediction_fields(struct json *json, const struct predicted *predicted
     for (int shape = 0; shape < CURVE_SHAPES; shape++)
         json_number(json, curve_shape_name((enum curve_shape)shape), prediction->shares[shape]);
     json_end_object(json);
-    json_sentences(json, "assumptions", prediction->assumptions.items,
-                   prediction->assumptions.count);
+    json_strings(json, "assumptions", prediction->assumptions.items, prediction->assumptions.count);
     json_runs_fields(json, prediction->runs, prediction->count);
 }

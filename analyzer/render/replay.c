@@ -4,7 +4,6 @@
 
 #include "analysis/replay/rerun.h"
 #include "render/json_parts.h"
-#include "render/sized_runs.h"
 #include "render/table.h"
 #include "util/text.h"
 
@@ -178,7 +177,7 @@ static void json_replay_fields(struct json *json, const struct replay *replay)
     json_integer(json, "allocations", replay->baseline.allocations);
     json_integer(json, "placed_as_recorded", replay->baseline.placed);
     json_end_object(json);
-    json_sentences(json, "assumptions", replay->assumptions.items, replay->assumptions.count);
+    json_strings(json, "assumptions", replay->assumptions.items, replay->assumptions.count);
 }
 
 static bool fares_worse(const struct replay_result *result, const struct replay_result *other)

@@ -26,10 +26,10 @@ void print_peaks(const struct text_view *view, const struct survey *survey,
 
 static void print_scene(const struct text_view *view, struct survey *survey,
                         const struct device_summary *device, const struct scene *scene,
-                        const char *title, bool lists_allocated)
+                        const char *title, bool is_peak)
 {
     const struct ledger *ledger = &scene->moment.ledger;
-    bool is_placed = scene->moment.at.stack && lists_allocated;
+    bool is_placed = scene->moment.at.stack && is_peak;
 
     terminal_blank_line(&view->terminal);
     terminal_line(&view->terminal, STYLE_BOLD, "%s%s%s%s", title,
@@ -58,7 +58,7 @@ static void print_scenes(const struct text_view *view, struct survey *survey,
     }
     print_scene(view, survey, device, device->allocated_peak,
                 is_one_moment ? "Peak" : "Allocated peak", true);
-    brief.rows = (view->rows + 1) / 2;
+    brief.rows = view->rows - view->rows / 2;
     if (!is_one_moment)
         print_scene(&brief, survey, device, device->reserved_peak, "Reserved peak", true);
     /* A process that is still running may want to know who holds its memory now. */

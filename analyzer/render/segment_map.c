@@ -123,20 +123,11 @@ void print_map(const struct terminal *terminal, const struct scene *scene, struc
     print_loose_blocks(terminal, scene, sites);
 }
 
-/* Addresses can exceed what a JSON reader's doubles hold exactly. */
-static void json_address(struct json *json, uint64_t address)
-{
-    char text[24];
-
-    snprintf(text, sizeof text, "0x%" PRIx64, address);
-    json_string(json, "address", text);
-}
-
 static void json_piece(struct json *json, const struct scene *scene, struct sites *sites,
                        struct piece piece)
 {
     json_begin_object(json, NULL);
-    json_address(json, piece.address);
+    json_address(json, "address", piece.address);
     json_integer(json, "bytes", piece.size);
     if (piece.block) {
         const struct claim *claim = claim_of(scene, piece.block);
@@ -160,7 +151,7 @@ void json_map(struct json *json, const char *key, struct survey *survey, const s
     json_begin_array(json, "segments");
     array_for_each (segment, &scene->layout.segments) {
         json_begin_object(json, NULL);
-        json_address(json, segment->spans->address);
+        json_address(json, "address", segment->spans->address);
         json_integer(json, "bytes", segment->size);
         json_figure(json, "stream", (int64_t)segment->spans->stream);
         json_figure(json, "private_pool", (int64_t)segment->spans->private_pool);

@@ -57,17 +57,3 @@ void json_runs_fields(struct json *json, const struct sized_run *runs, size_t co
     json_end_array(json);
     json_processes_fields(json, surveys, count);
 }
-
-void json_sentences(struct json *json, const char *key, char *const *sentences, size_t count)
-{
-    json_begin_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        json_string(json, NULL, sentences[i]);
-    json_end_array(json);
-}
-
-void print_notes(const struct terminal *terminal, char *const *sentences, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        terminal_line(terminal, STYLE_WARNING, "Note: %s", sentences[i]);
-}

@@ -12,7 +12,4 @@ void print_run_notes(const struct terminal *terminal, const struct sized_run *ru
 /* Adds `runs`, and what json_processes_fields adds. */
 void json_runs_fields(struct json *json, const struct sized_run *runs, size_t count);
 
-void json_sentences(struct json *json, const char *key, char *const *sentences, size_t count);
-void print_notes(const struct terminal *terminal, char *const *sentences, size_t count);
-
 #endif

@@ -45,10 +45,11 @@ static void add_row(struct table *table, struct sites *sites, const struct holde
         add_site_cells(table, sites, holder, grouping);
         return;
     }
+
+    const struct site site = site_of(sites, holder->stack);
     table_cell(table, "%s", category_name(holder->category));
     table_cell(table, "%s", "");
-    table_cell(table, "%s",
-               location_place((struct location[]){site_of(sites, holder->stack).location}).text);
+    table_cell(table, "%s", location_place(&site.location).text);
 }
 
 static void print_table(const struct text_view *view, struct sites *sites,

@@ -38,12 +38,17 @@ void print_fixes(const struct terminal *terminal, const struct advice *advice)
     }
 }
 
+void print_notes(const struct terminal *terminal, char *const *sentences, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        terminal_line(terminal, STYLE_WARNING, "Note: %s", sentences[i]);
+}
+
 void print_caveats(const struct terminal *terminal, const struct caveats *caveats)
 {
     if (caveats->sentences.count)
         terminal_blank_line(terminal);
-    array_for_each (sentence, &caveats->sentences)
-        terminal_line(terminal, STYLE_WARNING, "Note: %s", *sentence);
+    print_notes(terminal, caveats->sentences.items, caveats->sentences.count);
 }
 
 struct site_text device_label(const struct text_view *view, const struct survey *survey,

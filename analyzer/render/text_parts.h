@@ -1,5 +1,5 @@
-/* The pieces that the text views are made of. Each but the ledger begins with a blank line, and
- * prints nothing where it has nothing to say. */
+/* The pieces that the text views are made of. Each but the ledger and the notes begins with a
+ * blank line, and prints nothing where it has nothing to say. */
 #ifndef VRAMTRACE_RENDER_TEXT_PARTS_H
 #define VRAMTRACE_RENDER_TEXT_PARTS_H
 
@@ -24,6 +24,7 @@ void print_holders(const struct text_view *view, const struct scene *scene, stru
 void print_findings(const struct terminal *terminal, const struct advice *advice,
                     const char *title);
 void print_fixes(const struct terminal *terminal, const struct advice *advice);
+void print_notes(const struct terminal *terminal, char *const *sentences, size_t count);
 void print_caveats(const struct terminal *terminal, const struct caveats *caveats);
 
 /* "GPU 0", or among several processes "GPU 0 of rank 3". */

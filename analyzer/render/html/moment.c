@@ -1,7 +1,5 @@
 #include "render/html/moment.h"
 
-#include <inttypes.h>
-
 #include "analysis/flame.h"
 #include "analysis/outline.h"
 #include "render/html/document.h"
@@ -50,12 +48,10 @@ static void write_parts(struct moment_writer *writer, const struct scene *scene,
                         const struct outline *outline)
 {
     struct json *json = writer->json;
-    char address[24];
 
     json_begin_rows(json, "parts", "address size pieces blocks stranded releasable " BLOCK_COLUMNS);
     array_for_each (part, &outline->parts) {
-        snprintf(address, sizeof address, "0x%" PRIx64, part->address);
-        json_string(json, NULL, address);
+        json_address(json, NULL, part->address);
         json_integer(json, NULL, part->size);
         json_integer(json, NULL, part->pieces);
         json_integer(json, NULL, part->blocks);

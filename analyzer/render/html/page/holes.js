@@ -2,6 +2,7 @@
 import { rowsOf } from "./data.js";
 import { html, svg } from "./dom.js";
 import { sizeText } from "./format.js";
+
 const SHOWN_HOLES = 3;
 
 /** @param {import("./types").Oom} oom */

@@ -109,7 +109,6 @@ function insideView(device, index) {
       html(
         "div",
         {},
-
         heading(moment.segments ? "Segments and their blocks" : "Blocks", map.buttons),
         map.figure,
         map.caption,
