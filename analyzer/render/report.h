@@ -6,7 +6,7 @@
 
 void print_report(const struct text_view *view, struct survey *survey);
 
-/* One line with the device's peaks. */
+/* A line with the device's peaks, and one for each kind of memory that they leave out. */
 void print_peaks(const struct text_view *view, const struct survey *survey,
                  const struct device_summary *device);
 

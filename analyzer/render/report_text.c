@@ -22,6 +22,14 @@ void print_peaks(const struct text_view *view, const struct survey *survey,
                       device_label(view, survey, device->id).text, name,
                       SIZE_TEXT(counters->peak_allocated), SIZE_TEXT(counters->peak_reserved),
                       COUNT_TEXT(counters->allocations), plural(counters->allocations));
+    if (device->end->has_pool && device->peak_footprint > counters->peak_reserved &&
+        is_known(counters->peak_reserved) &&
+        strcmp(SIZE_TEXT(device->peak_footprint), SIZE_TEXT(counters->peak_reserved)) != 0)
+        terminal_line(&view->terminal, STYLE_PLAIN, "With direct allocations the peak was %s.",
+                      SIZE_TEXT(device->peak_footprint));
+    if (device->peak_managed > 0)
+        terminal_line(&view->terminal, STYLE_PLAIN, "Managed memory peaked at %s.",
+                      SIZE_TEXT(device->peak_managed));
 }
 
 static void print_scene(const struct text_view *view, struct survey *survey,
@@ -81,13 +89,6 @@ static void print_remarks(const struct terminal *terminal, const struct device_s
     else
         terminal_line(terminal, STYLE_PLAIN, "At the end %s was allocated and %s reserved.",
                       SIZE_TEXT(device->final_allocated), SIZE_TEXT(device->final_reserved));
-    if (device->end->has_pool && device->peak_footprint > device->counters.peak_reserved &&
-        is_known(device->counters.peak_reserved))
-        terminal_line(terminal, STYLE_PLAIN, "With direct allocations the peak was %s.",
-                      SIZE_TEXT(device->peak_footprint));
-    if (device->peak_managed > 0)
-        terminal_line(terminal, STYLE_PLAIN, "Managed memory peaked at %s.",
-                      SIZE_TEXT(device->peak_managed));
     if (device->retries)
         terminal_line(
             terminal, STYLE_PLAIN, "The pool hit the card's limit %s time%s, and went on %s.",
