@@ -6,14 +6,15 @@
 
 static int run_compare(int argc, char **argv)
 {
+    struct sized_runs runs;
     int64_t rows = USUAL_ROWS;
     const char *html = NULL;
     const struct option_spec options[] = {
         {"top", "N", "Show N sites, or all with 0", .number = &rows},
         HTML_OPTION(&html),
+        JSON_OPTION(&runs.options.json),
         {0},
     };
-    struct sized_runs runs;
 
     sized_runs_parse(&runs, &compare_command, options, argc, argv);
     html_check_path(html);
@@ -28,7 +29,7 @@ static int run_compare(int argc, char **argv)
     } else {
         struct terminal terminal = terminal_open(stdout);
 
-        print_comparison(&terminal, &comparison, rows ? (size_t)rows : SIZE_MAX);
+        print_comparison(&terminal, &comparison, rows_for_top(rows));
     }
     if (html)
         html_write_comparison(html, &comparison);

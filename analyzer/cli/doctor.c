@@ -45,7 +45,7 @@ static void print_json(const diagnosis_list *list)
 static int run_doctor(int argc, char **argv)
 {
     bool json = false;
-    const struct option_spec options[] = {{"json", NULL, "Print JSON", .flag = &json}, {0}};
+    const struct option_spec options[] = {JSON_OPTION(&json), {0}};
     int count = options_parse(&doctor_command, options, OPERANDS_ANYWHERE, argc, argv);
     diagnosis_list list = {0};
     struct error error;

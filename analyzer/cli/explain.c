@@ -1,27 +1,10 @@
 #include <unistd.h>
 
-#include "cli/job_input.h"
+#include "cli/explanations.h"
+#include "cli/listing.h"
 #include "render/explain.h"
 #include "render/job.h"
-#include "render/json_parts.h"
 #include "render/messages.h"
-
-static void write_json(const survey_list *surveys, const struct job *job)
-{
-    ARRAY(struct explanation) explanations = {0};
-
-    array_for_each (survey, surveys)
-        array_push(&explanations, explanation_of(*survey));
-
-    struct json json = json_begin(stdout);
-    json_explanations_fields(&json, explanations.items, explanations.count);
-    json_processes_fields(&json, surveys->items, surveys->count);
-    json_job(&json, job, NULL);
-    json_end(&json);
-    array_for_each (explanation, &explanations)
-        explanation_free(explanation);
-    array_free(&explanations);
-}
 
 /* A message that names no rank or device may be from the chosen one. */
 static bool may_be(int64_t chosen, int64_t named)
@@ -59,111 +42,125 @@ static void explain_log(const struct input *input, const struct trace *trace)
     sites_free(&log.sites);
 }
 
-static void explain_traces(struct input *input)
-{
-    survey_list surveys = surveys_of(input);
-    struct job job = job_of_surveys(input, &surveys);
-
-    if (input->json) {
-        write_json(&surveys, &job);
-    } else {
-        struct terminal terminal = terminal_open(stdout);
-
-        print_explanations(&surveys, stdout);
-        print_job_findings(&terminal, &job);
-    }
-    job_free(&job);
-    surveys_free(&surveys);
-}
-
-static void explain_file(struct input *input)
-{
-    struct error error;
-
-    input->takes_logs = true;
-    if (strcmp(input->path, "-") == 0 && isatty(STDIN_FILENO))
-        fputs("Paste the message, then press Enter and Ctrl-D.\n", stderr);
-    if (!input_open(input, &error))
-        fail("%s", error.message);
-    if (input->traces.count == 1 && trace_messages(input->traces.items[0]))
-        explain_log(input, input->traces.items[0]);
-    else
-        explain_traces(input);
-}
-
-struct job_writer {
+struct explanation_writer {
+    struct listing listing;
     const struct job *job;
-    struct json json;
-    struct json_aside headroom, processes;
+    struct json_aside headroom;
     int64_t unlisted_ooms;
 };
 
-static void write_member(struct survey *survey, const struct task *task, void *context)
+static void begin_json(struct explanation_writer *writer, const struct input *input,
+                       const struct job *job)
 {
-    struct job_writer *writer = context;
+    *writer = (struct explanation_writer){.job = job};
+    listing_begin(&writer->listing, input, "ooms");
+    json_aside_begin(&writer->headroom);
+}
+
+/* Frees the explanation. */
+static void write_explanation(struct explanation_writer *writer, struct explanation explanation)
+{
+    listing_add_process(&writer->listing, explanation.survey);
+    listing_begin_item(&writer->listing);
+    json_explained_ooms(&writer->listing.json, &explanation);
+    json_headrooms(&writer->headroom.items, &explanation);
+    writer->unlisted_ooms += explanation.survey->log.ungrouped;
+    explanation_free(&explanation);
+}
+
+static void end_json(struct explanation_writer *writer)
+{
+    struct json *json = &writer->listing.json;
+
+    listing_end(&writer->listing, writer->job);
+    json_integer(json, "unlisted_ooms", writer->unlisted_ooms);
+    json_aside_end(&writer->headroom, json, "headroom");
+    json_job(json, writer->job, NULL);
+    json_end(json);
+}
+
+/* One file, or the processes of one rank. */
+static void explain_few(const struct input *input)
+{
+    survey_list surveys = {0};
+    struct job job = job_read(input, surveys_keep, &surveys);
+
+    if (trace_messages(surveys.items[0]->trace)) {
+        explain_log(input, surveys.items[0]->trace);
+    } else if (input->json) {
+        struct explanation_writer writer;
+
+        begin_json(&writer, input, &job);
+        array_for_each (survey, &surveys)
+            write_explanation(&writer, explanation_of(*survey));
+        end_json(&writer);
+    } else {
+        struct terminal terminal = terminal_open(stdout);
+
+        print_explanations(&surveys, input->files.count > 1, stdout);
+        print_job_findings(&terminal, &job);
+    }
+    job_free(&job);
+    surveys_close(&surveys);
+}
+
+static bool write_member(struct survey *survey, const struct task *task, void *context)
+{
+    struct explanation_writer *writer = context;
     struct explanation explanation = explanation_of(survey);
 
     job_amend_explanation(writer->job, &explanation);
     task_await_turn(task);
-    survey_print_warnings(survey);
-    json_explained_ooms(&writer->json, &explanation);
-    json_headrooms(&writer->headroom.items, &explanation);
-    json_process(&writer->processes.items, survey);
-    writer->unlisted_ooms += survey->log.ungrouped;
-    explanation_free(&explanation);
+    write_explanation(writer, explanation);
+    return false;
 }
 
 /* Reads the traces a second time, since the first to fail comes first. */
 static void write_job_json(const struct input *input, const struct job *job)
 {
-    struct job_writer writer = {.job = job, .json = json_begin(stdout)};
-    path_list paths = {0};
+    struct explanation_writer writer;
+    struct input reordered = *input;
 
+    reordered.files = (path_list){0};
     array_for_each (member, &job->troubled)
-        array_push(&paths, (*member)->path);
+        array_push(&reordered.files, (*member)->path);
     array_for_each (member, &job->members) {
         if (!member_is_troubled(*member))
-            array_push(&paths, (*member)->path);
+            array_push(&reordered.files, (*member)->path);
     }
-    json_aside_begin(&writer.headroom, &writer.json);
-    json_aside_begin(&writer.processes, &writer.json);
-    json_begin_array(&writer.json, "ooms");
+    begin_json(&writer, input, job);
 
-    struct job again = job_read(input, &paths, write_member, &writer);
-    json_end_array(&writer.json);
-    json_integer(&writer.json, "unlisted_ooms", writer.unlisted_ooms);
-    json_aside_end(&writer.headroom, &writer.json, "headroom");
-    json_job_status_fields(&writer.json, job);
-    json_aside_end(&writer.processes, &writer.json, "processes");
-    json_job(&writer.json, job, NULL);
-    json_end(&writer.json);
+    struct job again = job_read(&reordered, write_member, &writer);
+    end_json(&writer);
     job_free(&again);
-    array_free(&paths);
+    array_free(&reordered.files);
 }
 
-static void explain_job(const struct input *input, const path_list *paths)
+static void explain_job(const struct input *input)
 {
-    struct job job = job_read(input, paths, NULL, NULL);
+    struct job job = job_read(input, NULL, NULL);
 
-    job_require_members(&job, input);
     if (input->json)
         write_job_json(input, &job);
     else
-        job_explain(input, &job, stdout);
+        print_job_explanation(input, &job, stdout);
     job_free(&job);
 }
 
 static int run_explain(int argc, char **argv)
 {
     struct input input;
-    path_list paths = {0};
+    const struct option_spec options[] = {JSON_OPTION(&input.json), {0}};
 
-    input_parse(&input, &explain_command, NULL, argc, argv);
-    if (job_list_files(&input, &paths))
-        explain_job(&input, &paths);
+    input_parse(&input, &explain_command, options, argc, argv);
+    input_list(&input);
+    input.takes_logs = input.files.count == 1;
+    if (strcmp(input.path, "-") == 0 && isatty(STDIN_FILENO))
+        fputs("Paste the message, then press Enter and Ctrl-D.\n", stderr);
+    if (input_is_job(&input))
+        explain_job(&input);
     else
-        explain_file(&input);
-    path_list_free(&paths);
+        explain_few(&input);
     input_close(&input);
     return EXIT_DONE;
 }

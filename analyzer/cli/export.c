@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,23 +31,61 @@ static const struct export_format *find_format(const char *name)
     fail("there is no format '%s': choose " FORMAT_NAMES, name);
 }
 
-static bool has_device(const struct input *input)
+/* The usual limit of 1,024 descriptors is below what a large job's folder needs. */
+static void allow_open_files(size_t count)
 {
-    array_for_each (trace, &input->traces) {
+    const size_t spare = 64;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < count + spare) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+typedef ARRAY(struct trace *) trace_list;
+
+static trace_list open_traces(struct input *input)
+{
+    trace_list traces = {0};
+    sentence_list unreadable = {0};
+    struct error error;
+
+    input_list(input);
+    input_sort(input);
+    allow_open_files(input->files.count);
+    array_for_each (path, &input->files) {
+        struct trace *trace;
+        enum opening opening = input_open_file(input, *path, &trace, &error);
+
+        if (opening == OPENING_DONE)
+            array_push(&traces, trace);
+        else if (opening == OPENING_FAILED)
+            sentence_list_add(&unreadable, "%s", error.message);
+    }
+    if (!input_check_opened(input, &unreadable, traces.count, &error))
+        fail("%s", error.message);
+    sentence_list_free(&unreadable);
+    return traces;
+}
+
+static bool has_device(const trace_list *traces, int64_t ordinal)
+{
+    array_for_each (trace, traces) {
         for (size_t id = 1; id < (*trace)->tables.devices.count; id++) {
-            if ((*trace)->tables.devices.items[id].ordinal == (uint64_t)input->device)
+            if ((*trace)->tables.devices.items[id].ordinal == (uint64_t)ordinal)
                 return true;
         }
     }
-    return !is_known(input->device);
+    return false;
 }
 
 static bool is_an_input(const struct input *input, const char *path)
 {
     struct stat output, source;
 
-    array_for_each (trace, &input->traces) {
-        if (stat(path, &output) == 0 && fstat((*trace)->descriptor, &source) == 0 &&
+    array_for_each (file, &input->files) {
+        if (stat(path, &output) == 0 && stat(*file, &source) == 0 &&
             output.st_dev == source.st_dev && output.st_ino == source.st_ino)
             return true;
     }
@@ -91,28 +130,25 @@ static int run_export(int argc, char **argv)
         {0},
     };
     struct input input;
-    struct error error;
 
     input_parse(&input, &export_command, options, argc, argv);
 
     const struct export_format *format = find_format(format_name);
     if (!path)
         fail("export needs -o FILE, or -o - for standard output");
-    if (input.json)
-        fail("export writes only its --format: for JSON, use `vramtrace report --json`");
-    if (!input_open(&input, &error))
-        fail("%s", error.message);
-    if (format->holds_one_process && input.traces.count > 1)
+
+    trace_list traces = open_traces(&input);
+    if (format->holds_one_process && traces.count > 1)
         fail("a snapshot holds one process, and %s has %zu: choose one with --rank, or name its "
              "file",
-             input.path, input.traces.count);
-    if (!has_device(&input))
+             input.path, traces.count);
+    if (is_known(input.device) && !has_device(&traces, input.device))
         fail("%s has no such GPU: leave out --device to export them all", input.path);
 
     struct export_job job = {
         open_output(&input, format, path),
-        input.traces.items,
-        input.traces.count,
+        traces.items,
+        traces.count,
         input.device,
         input.own.items,
         input.own.count,
@@ -121,8 +157,11 @@ static int run_export(int argc, char **argv)
     if (job.out != stdout && (ferror(job.out) || fclose(job.out) != 0))
         fail("cannot write %s: %s; it is incomplete, so make room and export again", path,
              strerror(errno));
-    array_for_each (trace, &input.traces)
+    array_for_each (trace, &traces) {
         print_caveats(*trace);
+        trace_close(*trace);
+    }
+    array_free(&traces);
     input_close(&input);
     return EXIT_DONE;
 }

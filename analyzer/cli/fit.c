@@ -7,8 +7,7 @@
 #include "render/html/html.h"
 #include "util/text.h"
 
-/* The optimizer's state appears in step 1, meets the activations in step 2, and has settled in 3.
- */
+/* The optimizer's state appears in step 1, meets the activations in 2, and has settled in 3. */
 #define USUAL_STEPS 3
 
 static void announce_run(int64_t value)
@@ -54,10 +53,10 @@ static int run_fit(int argc, char **argv)
          .number = &settings.launch.steps},
         {"min", "N", "Try nothing below N", .number = &settings.range.least},
         {"max", "N", "Try nothing above N", .number = &settings.range.most},
-        {"json", NULL, "Print JSON", .flag = &json},
         {"output", "DIR", "Keep each value's traces, in DIR/VALUE", .letter = 'o',
          .text = &settings.launch.output},
         HTML_OPTION(&html),
+        JSON_OPTION(&json),
         {0},
     };
     struct fit_result result;

@@ -1,35 +1,25 @@
 #include "cli/input.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 
-#include "read/folder.h"
 #include "read/message/message.h"
 #include "symbols/frame_names.h"
 #include "util/figure.h"
+#include "util/parallel.h"
 
 int input_parse_options(struct input *input, const struct command *command,
                         const struct option_spec *options, int argc, char **argv)
 {
     const struct option_spec shared[] = {
-        {"json", NULL, "Print JSON", .flag = &input->json},
         {"device", "N", "Only this GPU, as the process numbers it", .number = &input->device},
         {"rank", "N", "Only the process of this rank", .number = &input->rank},
         {"own", "PATTERN", "Your own code is the files that match; may be repeated",
          .words = &input->own},
         {0},
     };
-    ARRAY(struct option_spec) all = {0};
 
     *input = (struct input){.device = UNKNOWN, .rank = UNKNOWN};
-    for (; options && options->name; options++)
-        array_push(&all, *options);
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        array_push(&all, shared[i]);
-
-    int count = options_parse(command, all.items, OPERANDS_ANYWHERE, argc, argv);
-    array_free(&all);
-    return count;
+    return options_parse_both(command, options, shared, OPERANDS_ANYWHERE, argc, argv);
 }
 
 void input_parse(struct input *input, const struct command *command,
@@ -41,84 +31,107 @@ void input_parse(struct input *input, const struct command *command,
     input->path = argv[0];
 }
 
-static int64_t rank_of(const struct trace *trace)
+void input_list(struct input *input)
 {
-    return tables_number(&trace->tables, "rank");
+    struct error error;
+
+    if (!input_list_files(input->path, &input->files, &error))
+        fail("%s", error.message);
+}
+
+bool input_is_job(const struct input *input)
+{
+    return input->files.count > 1 && !is_known(input->rank);
+}
+
+struct ranked_file {
+    char *path;
+    int64_t rank;
+};
+
+static void find_rank(const struct task *task, void *context)
+{
+    struct ranked_file *file = (struct ranked_file *)context + task->index;
+    struct error reported_on_reading;
+    struct trace *trace = trace_open(file->path, &reported_on_reading);
+
+    file->rank = trace ? tables_number(&trace->tables, "rank") : UNKNOWN;
+    trace_close(trace);
 }
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct trace *first = *(struct trace *const *)left;
-    const struct trace *second = *(struct trace *const *)right;
+    const struct ranked_file *first = left;
+    const struct ranked_file *second = right;
 
-    return compare_ranks(rank_of(first), first->path, rank_of(second), second->path);
+    return compare_ranks(first->rank, first->path, second->rank, second->path);
 }
 
-/* The usual limit of 1,024 descriptors is below what a large job's folder needs. */
-static void allow_open_files(size_t count)
+void input_sort(struct input *input)
 {
-    const size_t spare = 64;
-    struct rlimit limit;
+    path_list *paths = &input->files;
 
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < count + spare) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    /* One rank's files are in order already, and a pipe can be opened only once. */
+    if (!input_is_job(input))
+        return;
+
+    struct ranked_file *files = memory_zeroed(paths->count, sizeof *files);
+    for (size_t i = 0; i < paths->count; i++)
+        files[i].path = paths->items[i];
+    parallel_run(paths->count, find_rank, files);
+    qsort(files, paths->count, sizeof *files, by_rank);
+    for (size_t i = 0; i < paths->count; i++)
+        paths->items[i] = files[i].path;
+    free(files);
 }
 
-static bool is_chosen(const struct input *input, const struct trace *trace, size_t file_count)
+static enum opening judge(const struct input *input, const struct trace *trace, struct error *error)
 {
     /* A lone process without a launcher is rank 0. */
-    int64_t rank = known_or(rank_of(trace), file_count == 1 ? 0 : UNKNOWN);
+    const int64_t rank =
+        known_or(tables_number(&trace->tables, "rank"), input->files.count == 1 ? 0 : UNKNOWN);
 
+    if (!trace_messages(trace))
+        return !is_known(input->rank) || rank == input->rank ? OPENING_DONE : OPENING_OTHER_RANK;
     /* One log holds every rank. */
-    return !is_known(input->rank) || rank == input->rank || trace_messages(trace);
-}
-
-struct trace *input_open_file(const struct input *input, const char *path, struct error *error)
-{
-    struct trace *trace = trace_open(path, error);
-
-    if (!trace || input->takes_logs || !trace_messages(trace))
-        return trace;
+    if (input->takes_logs)
+        return OPENING_DONE;
     error_set(error,
               "%s is a log, and not a trace: `vramtrace explain` reads its out-of-memory message",
               trace->path);
-    trace_close(trace);
-    return NULL;
+    return OPENING_FAILED;
 }
 
-bool input_open(struct input *input, struct error *error)
+enum opening input_open_file(const struct input *input, const char *path, struct trace **trace,
+                             struct error *error)
 {
-    path_list paths = {0};
+    *trace = trace_open(path, error);
 
-    if (!input_list_files(input->path, &paths, error))
-        return false;
-    allow_open_files(paths.count);
-    array_for_each (path, &paths) {
-        struct trace *trace = input_open_file(input, *path, error);
-
-        if (trace && is_chosen(input, trace, paths.count))
-            array_push(&input->traces, trace);
-        else if (trace)
-            trace_close(trace);
-        else if (++input->unreadable < paths.count)
-            warning("%s", error->message);
-    }
-    if (!input->traces.count && input->unreadable < paths.count)
-        error_set(error, "%s has no process of rank %" PRId64 ": leave out --rank to see them all",
-                  input->path, input->rank);
-    path_list_free(&paths);
-    array_sort(&input->traces, by_rank);
-    array_for_each (trace, &input->traces)
+    const enum opening opening = *trace ? judge(input, *trace, error) : OPENING_FAILED;
+    if (opening == OPENING_DONE)
         frame_names_complete(*trace);
-    return input->traces.count > 0;
+    else
+        trace_close(*trace);
+    return opening;
+}
+
+bool input_check_opened(const struct input *input, const sentence_list *unreadable, size_t opened,
+                        struct error *error)
+{
+    for (size_t i = 0; i < unreadable->count; i++) {
+        /* Where no file can be read, the last one's reason is the error. */
+        if (i + 1 == input->files.count)
+            return error_set(error, "%s", unreadable->items[i]);
+        warning("%s", unreadable->items[i]);
+    }
+    return opened > 0 ||
+           error_set(error,
+                     "%s has no process of rank %" PRId64 ": leave out --rank to see them all",
+                     input->path, input->rank);
 }
 
 void input_close(struct input *input)
 {
-    array_for_each (trace, &input->traces)
-        trace_close(*trace);
-    array_free(&input->traces);
+    path_list_free(&input->files);
     array_free(&input->own);
 }

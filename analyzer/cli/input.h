@@ -3,19 +3,20 @@
 #define VRAMTRACE_CLI_INPUT_H
 
 #include "cli/options.h"
+#include "read/folder.h"
 #include "read/trace.h"
+#include "util/sentences.h"
 
 struct input {
     const char *path;
     bool json;
-    bool takes_logs;              /* Set by a command that can use a log's messages. */
-    int64_t device, rank;         /* UNKNOWN means all. */
-    word_list own;                /* The patterns of --own. */
-    ARRAY(struct trace *) traces; /* At least one: those of the chosen rank, in order of rank. */
-    size_t unreadable;            /* Files that were passed over with a warning. */
+    bool takes_logs;      /* Set by a command that can use a log's messages. */
+    int64_t device, rank; /* UNKNOWN means all. */
+    word_list own;        /* The patterns of --own. */
+    path_list files;      /* Of every rank, once they are listed. */
 };
 
-/* Parses the shared options and the command's own `options`, which may be NULL, and expects one
+/* Parses the command's own `options` and those that choose from the input, and expects one
  * operand. Exits on bad usage. */
 void input_parse(struct input *input, const struct command *command,
                  const struct option_spec *options, int argc, char **argv);
@@ -24,11 +25,25 @@ void input_parse(struct input *input, const struct command *command,
 int input_parse_options(struct input *input, const struct command *command,
                         const struct option_spec *options, int argc, char **argv);
 
-/* Opens `path`. One unreadable file of several gets a warning, and the rest are still read. */
-bool input_open(struct input *input, struct error *error);
+/* Lists at least one file, or exits. */
+void input_list(struct input *input);
+
+/* Puts the files in order of rank, for which it has to open each. */
+void input_sort(struct input *input);
 void input_close(struct input *input);
 
-/* Opens one of its files, for the caller to close. */
-struct trace *input_open_file(const struct input *input, const char *path, struct error *error);
+/* Whether it has several processes to set side by side. */
+bool input_is_job(const struct input *input);
+
+enum opening { OPENING_DONE, OPENING_OTHER_RANK, OPENING_FAILED };
+
+/* Opens one of its files, and names the native frames. Once that is done the caller closes it. */
+enum opening input_open_file(const struct input *input, const char *path, struct trace **trace,
+                             struct error *error);
+
+/* Call with the reason for each file that failed to open. Warns of those, and fails where none was
+ * opened. */
+bool input_check_opened(const struct input *input, const sentence_list *unreadable, size_t opened,
+                        struct error *error);
 
 #endif

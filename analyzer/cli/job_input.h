@@ -1,38 +1,37 @@
-/* A folder of several traces, read in parallel. Only a few are in memory at any time. */
+/* Surveys the processes of an input in parallel. Only those that are being read, and those that the
+ * caller keeps, are in memory at any time. */
 #ifndef VRAMTRACE_CLI_JOB_INPUT_H
 #define VRAMTRACE_CLI_JOB_INPUT_H
 
 #include "analysis/job/job.h"
-#include "cli/surveys.h"
-#include "read/folder.h"
+#include "cli/input.h"
 #include "util/parallel.h"
 
-/* Lists the files if INPUT is such a folder, and --rank does not choose from it. */
-bool job_list_files(const struct input *input, path_list *paths);
+/* Called on any thread, and for several surveys at once until it awaits its task's turn. Returns
+ * whether it keeps the survey, for survey_close. */
+typedef bool survey_visitor(struct survey *survey, const struct task *task, void *context);
 
-/* Opens each file to learn its rank. */
-void job_sort_files(path_list *paths);
+/* Visits the processes that --rank and --device choose; `visit` may be NULL. Warns of the files
+ * that it cannot read, and fails if that leaves no process. The caller frees the job either way. */
+bool job_try_read(struct job *job, const struct input *input, survey_visitor *visit, void *context,
+                  struct error *error);
 
-/* Called on any thread, and for several surveys at once until it awaits its task's turn. */
-typedef void survey_visitor(struct survey *survey, const struct task *task, void *context);
+/* Exits where that fails. */
+struct job job_read(const struct input *input, survey_visitor *visit, void *context);
 
-/* `visit` may be NULL. Warns of the files that it cannot read. The job is finished, unless it has
- * no members. */
-struct job job_read(const struct input *input, const path_list *paths, survey_visitor *visit,
-                    void *context);
-
-/* Exits if the job has no members. */
-void job_require_members(const struct job *job, const struct input *input);
-
-/* For an input that is in memory already. */
-struct job job_of_surveys(const struct input *input, const survey_list *surveys);
-
-/* Both survey one trace. The second reads a member's again, and exits if that fails. */
-struct survey *job_open_file(const struct input *input, const char *path, struct error *error);
+/* Surveys a member's file again, or exits. */
 struct survey *job_open_member(const struct input *input, const struct member *member);
-void job_close_member(struct survey *survey); /* Accepts NULL. */
 
-/* Prints who failed first, and the explanation of the member that matters most. */
-void job_explain(const struct input *input, const struct job *job, FILE *out);
+/* Closes its trace too. Accepts NULL. */
+void survey_close(struct survey *survey);
+
+/* To standard error, for JSON, which has no text view to show them in. */
+void survey_print_warnings(const struct survey *survey);
+
+typedef ARRAY(struct survey *) survey_list;
+
+/* A visitor that adds each survey to a survey_list, for an input with few processes. */
+bool surveys_keep(struct survey *survey, const struct task *task, void *surveys);
+void surveys_close(survey_list *surveys);
 
 #endif

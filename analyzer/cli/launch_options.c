@@ -22,16 +22,9 @@ void launch_options_parse(struct launch_settings *settings, const struct command
          .size = &settings->capacity},
         {0},
     };
-    ARRAY(struct option_spec) all = {0};
 
-    for (; options->name; options++)
-        array_push(&all, *options);
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        array_push(&all, shared[i]);
-    if (options_parse(command, all.items, OPERANDS_END_OPTIONS, argc, argv) == 0)
+    if (options_parse_both(command, options, shared, OPERANDS_END_OPTIONS, argc, argv) == 0)
         fail("%s needs a command to run, as in `%s`", command->name, command->example);
-    array_free(&all);
-
     if (!settings->gpu && is_known(settings->gpu_count))
         fail("--gpus counts simulated GPUs: add --simulate GPU, or choose real ones with "
              "CUDA_VISIBLE_DEVICES");

@@ -1,72 +1,116 @@
 #include "render/leaks.h"
-#include "cli/stepped_input.h"
-#include "render/json_parts.h"
+#include "cli/listing.h"
 
 #define USUAL_ROWS 8
 
-typedef ARRAY(struct leaks_view) leaks_view_list;
+/* JSON lists the leaks of all processes together, so each waits as text for its place. */
+struct written_leak {
+    int64_t bytes_per_step;
+    size_t order;
+    char *json;
+};
 
-/* A helper process with too few steps does not fail the check, as long as another had enough. */
-static bool passes_check(const leaks_view_list *views)
+struct leaks_writer {
+    struct listing listing;
+    ARRAY(struct written_leak) leaks;
+    bool has_leak, could_tell;
+};
+
+static int by_rate(const void *left, const void *right)
 {
-    bool could_tell = false;
+    const struct written_leak *first = left, *second = right;
+    int order = COMPARE(second->bytes_per_step, first->bytes_per_step);
 
-    array_for_each (view, views) {
-        if (view->leaks.list.count)
-            return false;
-        could_tell |= view->leaks.has_enough_steps;
-    }
-    return could_tell;
+    return order ? order : COMPARE(first->order, second->order);
 }
 
-static void show(const struct stepped_input *stepped, const leaks_view_list *views, size_t rows)
+static void write_device(struct leaks_writer *writer, const struct leaks_view *view)
 {
-    const struct text_view text = {.terminal = terminal_open(stdout),
-                                   .rows = rows,
-                                   .names_processes = stepped->surveys.count > 1};
+    json_begin_object(&writer->listing.json, NULL);
+    json_growth_fields(&writer->listing.json, view);
+    json_end_object(&writer->listing.json);
+    array_for_each (leak, &view->leaks.list) {
+        struct json_aside aside;
 
-    if (stepped->input.json) {
-        struct json json = json_begin(stdout);
+        json_aside_begin(&aside);
+        json_leak(&aside.items, view, leak);
+        array_push(&writer->leaks, (struct written_leak){leak->bytes_per_step, writer->leaks.count,
+                                                         json_aside_text(&aside)});
+    }
+}
 
-        json_leaks_fields(&json, views->items, views->count);
-        json_processes_fields(&json, stepped->surveys.items, stepped->surveys.count);
-        json_end(&json);
-        return;
+static void end_json(struct leaks_writer *writer)
+{
+    struct json *json = &writer->listing.json;
+
+    array_sort(&writer->leaks, by_rate);
+    json_begin_array(json, "leaks");
+    array_for_each (leak, &writer->leaks)
+        json_add_items(json, leak->json);
+    json_end_array(json);
+    json_end(json);
+    array_free(&writer->leaks);
+}
+
+static bool show_process(struct survey *survey, const struct task *task, void *context)
+{
+    struct leaks_writer *writer = context;
+    struct listing *listing = &writer->listing;
+    struct steps steps = steps_find(survey->trace, &survey->sites);
+    ARRAY(struct leaks_view) views = {0};
+
+    array_for_each (device, &survey->devices) {
+        if (device_is_listed(survey, device))
+            array_push(&views, (struct leaks_view){
+                                   survey, &steps,
+                                   leaks_find(survey->trace, &survey->sites, &steps, device->id)});
     }
-    for (size_t i = 0; i < views->count; i++) {
-        print_leaks(&text, &views->items[i]);
-        stepped_input_print_between(stepped, i, &text.terminal);
+    task_await_turn(task);
+    listing_add_process(listing, survey);
+    array_for_each (view, &views) {
+        listing_begin_item(listing);
+        if (listing->input->json)
+            write_device(writer, view);
+        else
+            print_leaks(&listing->view, view);
+        writer->has_leak |= view->leaks.list.count > 0;
+        writer->could_tell |= view->leaks.has_enough_steps;
+        leaks_free(&view->leaks);
     }
+    if (views.count)
+        listing_add_caveats(listing, survey);
+    array_free(&views);
+    steps_free(&steps);
+    return false;
 }
 
 static int run_leaks(int argc, char **argv)
 {
+    struct input input;
     bool is_check = false, all = false;
     const struct option_spec options[] = {
         {"fail", NULL, "Exit with 1 if there is a leak, or too few steps to tell",
          .flag = &is_check},
         {"all", NULL, "Show every leak", .flag = &all},
+        JSON_OPTION(&input.json),
         {0},
     };
-    struct stepped_input stepped = {0};
-    leaks_view_list views = {0};
+    struct leaks_writer writer = {0};
 
-    input_parse(&stepped.input, &leaks_command, options, argc, argv);
-    stepped_input_open(&stepped);
-    array_for_each (device, &stepped.devices) {
-        struct survey *survey = device->survey;
-        struct leaks leaks = leaks_find(survey->trace, &survey->sites, device->steps, device->id);
+    input_parse(&input, &leaks_command, options, argc, argv);
+    input_list(&input);
+    input_sort(&input);
+    listing_begin(&writer.listing, &input, "devices");
+    writer.listing.view.rows = all ? SIZE_MAX : USUAL_ROWS;
 
-        array_push(&views, (struct leaks_view){survey, device->steps, leaks});
-    }
-    show(&stepped, &views, all ? SIZE_MAX : USUAL_ROWS);
-
-    int status = is_check && !passes_check(&views) ? EXIT_CHECK_FAILED : EXIT_DONE;
-    array_for_each (view, &views)
-        leaks_free(&view->leaks);
-    array_free(&views);
-    stepped_input_close(&stepped);
-    return status;
+    struct job job = job_read(&input, show_process, &writer);
+    listing_end(&writer.listing, &job);
+    if (input.json)
+        end_json(&writer);
+    job_free(&job);
+    input_close(&input);
+    /* A helper process with too few steps does not fail the check, if another had enough. */
+    return is_check && (writer.has_leak || !writer.could_tell) ? EXIT_CHECK_FAILED : EXIT_DONE;
 }
 
 const struct command leaks_command = {

@@ -116,3 +116,20 @@ int options_parse(const struct command *command, const struct option_spec *optio
     argv[count] = NULL;
     return count;
 }
+
+int options_parse_both(const struct command *command, const struct option_spec *own,
+                       const struct option_spec *shared, enum operand_order order, int argc,
+                       char **argv)
+{
+    ARRAY(struct option_spec) all = {0};
+
+    for (; own->name; own++)
+        array_push(&all, *own);
+    for (; shared->name; shared++)
+        array_push(&all, *shared);
+    array_push(&all, (struct option_spec){0});
+
+    int count = options_parse(command, all.items, order, argc, argv);
+    array_free(&all);
+    return count;
+}

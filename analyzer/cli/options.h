@@ -23,6 +23,11 @@ struct option_spec {
     word_list *words; /* May be repeated. */
 };
 
+#define JSON_OPTION(target)                          \
+    {                                                \
+        "json", NULL, "Print JSON", .flag = (target) \
+    }
+
 enum operand_order {
     OPERANDS_ANYWHERE,
     OPERANDS_END_OPTIONS, /* They are another program's command line. */
@@ -32,5 +37,16 @@ enum operand_order {
  * Exits after --help or bad usage. */
 int options_parse(const struct command *command, const struct option_spec *options,
                   enum operand_order order, int argc, char **argv);
+
+/* Likewise for a command's own options, followed by some that several commands share. */
+int options_parse_both(const struct command *command, const struct option_spec *own,
+                       const struct option_spec *shared, enum operand_order order, int argc,
+                       char **argv);
+
+/* The rows that --top N allows. */
+static inline size_t rows_for_top(int64_t top)
+{
+    return top ? (size_t)top : SIZE_MAX;
+}
 
 #endif

@@ -19,14 +19,15 @@ static struct predicted predict(struct prediction *prediction, int64_t at)
 
 static int run_predict(int argc, char **argv)
 {
+    struct sized_runs runs;
     struct scenario_options given = {.capacity = UNKNOWN};
     int64_t at = UNKNOWN;
     const struct option_spec options[] = {
         {"at", "N", "Give the peaks at this batch size, and whether it fits", .number = &at},
         SCENARIO_OPTIONS(given),
+        JSON_OPTION(&runs.options.json),
         {0},
     };
-    struct sized_runs runs;
     struct prediction prediction;
     struct error error;
 

@@ -1,79 +1,106 @@
 #include "render/replay.h"
+#include "cli/listing.h"
 #include "cli/scenario_options.h"
-#include "cli/surveys.h"
-#include "render/json_parts.h"
 
-typedef ARRAY(struct replay) replay_list;
+struct replay_writer {
+    struct listing listing;
+    struct scenario scenario;
+    struct replay worst;     /* Which JSON repeats at the top. */
+    struct survey *of_worst; /* NULL until there is one. */
+};
 
-/* A device that cannot be replayed gets a warning, unless none can. */
-static replay_list replay_all(const struct input *input, const survey_list *surveys,
-                              const struct scenario *scenario)
+struct attempt {
+    bool succeeded;
+    struct replay replay;
+    struct error error;
+};
+
+static bool fares_worse(const struct replay_result *result, const struct replay_result *other)
 {
-    replay_list replays = {0};
-    ARRAY(struct error) refusals = {0};
-
-    array_for_each (survey, surveys) {
-        array_for_each (device, &(*survey)->devices) {
-            struct replay replay;
-            struct error error;
-
-            if (!device->peak_footprint && !(*survey)->log.ooms.count)
-                continue;
-            if (replay_device(&replay, *survey, device, scenario, &error))
-                array_push(&replays, replay);
-            else
-                array_push(&refusals, error);
-        }
-    }
-    if (!replays.count && refusals.count)
-        fail("%s", refusals.items[0].message);
-    if (!replays.count)
-        fail("%s shows no allocation on a GPU: `vramtrace report` says what it holds", input->path);
-    array_for_each (error, &refusals)
-        warning("%s", error->message);
-    array_free(&refusals);
-    return replays;
+    if (replay_fits(result) != replay_fits(other))
+        return !replay_fits(result);
+    return result->peak_reserved > other->peak_reserved;
 }
 
-static void print_replays(const replay_list *replays, bool names_processes)
+/* Takes the replay over, and its survey if it is the worst so far. */
+static void keep_if_worst(struct replay_writer *writer, struct replay *replay)
 {
-    struct text_view view = {terminal_open(stdout), .names_processes = names_processes};
+    struct survey *survey = replay->workload.survey;
 
-    array_for_each (replay, replays) {
-        if (replay != replays->items)
-            terminal_blank_line(&view.terminal);
-        print_replay(&view, replay);
+    if (writer->of_worst && !fares_worse(&replay->result, &writer->worst.result)) {
+        replay_free(replay);
+        return;
     }
+    replay_free(&writer->worst);
+    if (writer->of_worst != survey)
+        survey_close(writer->of_worst);
+    writer->worst = *replay;
+    writer->of_worst = survey;
+}
+
+static void show_replay(struct listing *listing, const struct replay *replay)
+{
+    listing_begin_item(listing);
+    if (listing->input->json) {
+        json_begin_object(&listing->json, NULL);
+        json_replay_fields(&listing->json, replay);
+        json_end_object(&listing->json);
+    } else {
+        print_replay(&listing->view, replay);
+    }
+}
+
+static bool replay_process(struct survey *survey, const struct task *task, void *context)
+{
+    struct replay_writer *writer = context;
+    ARRAY(struct attempt) attempts = {0};
+
+    array_for_each (device, &survey->devices) {
+        if (!device->peak_footprint && !survey->log.ooms.count)
+            continue;
+
+        struct attempt *attempt = array_add(&attempts);
+        attempt->succeeded =
+            replay_device(&attempt->replay, survey, device, &writer->scenario, &attempt->error);
+    }
+    task_await_turn(task);
+    listing_add_process(&writer->listing, survey);
+    array_for_each (attempt, &attempts) {
+        if (attempt->succeeded) {
+            show_replay(&writer->listing, &attempt->replay);
+            keep_if_worst(writer, &attempt->replay);
+        } else {
+            listing_refuse(&writer->listing, &attempt->error);
+        }
+    }
+    array_free(&attempts);
+    return writer->of_worst == survey;
 }
 
 static int run_replay(int argc, char **argv)
 {
-    struct scenario_options given = {.capacity = UNKNOWN};
-    const struct option_spec options[] = {SCENARIO_OPTIONS(given), {0}};
     struct input input;
-    struct error error;
+    struct scenario_options given = {.capacity = UNKNOWN};
+    const struct option_spec options[] = {SCENARIO_OPTIONS(given), JSON_OPTION(&input.json), {0}};
 
     input_parse(&input, &replay_command, options, argc, argv);
 
-    struct scenario scenario = scenario_from(&given);
-    if (!input_open(&input, &error))
-        fail("%s", error.message);
+    struct replay_writer writer = {.scenario = scenario_from(&given)};
+    input_list(&input);
+    input_sort(&input);
+    listing_begin(&writer.listing, &input, "devices");
 
-    survey_list surveys = surveys_of(&input);
-    replay_list replays = replay_all(&input, &surveys, &scenario);
+    struct job job = job_read(&input, replay_process, &writer);
+    if (!writer.of_worst && !writer.listing.refusals.count)
+        fail("%s shows no allocation on a GPU: `vramtrace report` says what it holds", input.path);
+    listing_end(&writer.listing, &job);
     if (input.json) {
-        struct json json = json_begin(stdout);
-
-        json_replays_fields(&json, replays.items, replays.count);
-        json_processes_fields(&json, surveys.items, surveys.count);
-        json_end(&json);
-    } else {
-        print_replays(&replays, surveys.count > 1);
+        json_replay_fields(&writer.listing.json, &writer.worst);
+        json_end(&writer.listing.json);
     }
-    array_for_each (replay, &replays)
-        replay_free(replay);
-    array_free(&replays);
-    surveys_free(&surveys);
+    replay_free(&writer.worst);
+    survey_close(writer.of_worst);
+    job_free(&job);
     input_close(&input);
     return EXIT_DONE;
 }

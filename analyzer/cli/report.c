@@ -1,8 +1,7 @@
 #include "render/report.h"
-#include "cli/job_input.h"
+#include "cli/listing.h"
 #include "render/html/html.h"
 #include "render/job.h"
-#include "render/json_parts.h"
 
 #include <inttypes.h>
 
@@ -28,41 +27,6 @@ static bool stays_within(const struct job *job, int64_t bound)
         }
     }
     return within;
-}
-
-static survey_list survey_all(struct input *input)
-{
-    struct error error;
-
-    if (!input_open(input, &error))
-        fail("%s", error.message);
-    return surveys_of(input);
-}
-
-static struct job report_file(struct input *input, struct text_view view, const char *html)
-{
-    survey_list surveys = survey_all(input);
-    struct job job = job_of_surveys(input, &surveys);
-
-    if (input->json) {
-        struct json json = json_begin(stdout);
-
-        json_report_fields(&json, surveys.items, surveys.count, view.grouping);
-        json_job(&json, &job, NULL);
-        json_end(&json);
-    } else {
-        view.names_processes = surveys.count > 1;
-        array_for_each (survey, &surveys) {
-            if (survey != surveys.items)
-                terminal_blank_line(&view.terminal);
-            print_report(&view, *survey);
-        }
-        print_job_findings(&view.terminal, &job);
-    }
-    if (html)
-        html_write_report(html, surveys.items, surveys.count);
-    surveys_free(&surveys);
-    return job;
 }
 
 /* The two processes that are read a second time. */
@@ -93,95 +57,114 @@ static void close_up_free(struct close_up *close_up)
 {
     difference_free(&close_up->difference);
     for (int side = 0; side < SIDES; side++)
-        job_close_member(close_up->surveys[side]);
+        survey_close(close_up->surveys[side]);
 }
 
-static struct job print_job(const struct input *input, const path_list *paths,
-                            const struct text_view *view)
+static void print_job(const struct input *input, const struct job *job,
+                      const struct text_view *view)
 {
     const struct terminal *terminal = &view->terminal;
-    struct job job = job_read(input, paths, NULL, NULL);
 
-    job_require_members(&job, input);
-    print_ranks(terminal, &job);
-    if (job.troubled.count) {
+    print_ranks(terminal, job);
+    if (job->troubled.count) {
         terminal_blank_line(terminal);
-        print_failures(terminal, &job);
+        print_failures(terminal, job);
     }
-    print_job_findings(terminal, &job);
+    print_job_findings(terminal, job);
 
-    struct close_up close_up = close_up_of(input, &job);
+    struct close_up close_up = close_up_of(input, job);
     if (close_up.has_difference)
         print_difference(view, &close_up.difference);
     terminal_blank_line(terminal);
     print_report(view, close_up.surveys[SIDE_WORST]);
-    print_job_notes(terminal, &job, close_up.worst);
+    print_job_notes(terminal, job, close_up.worst);
     terminal_blank_line(terminal);
     terminal_line(terminal, STYLE_DIM,
                   "`vramtrace report` takes --rank N, or one trace, for another process.");
     close_up_free(&close_up);
-    return job;
 }
 
-struct job_writer {
-    enum grouping grouping;
-    struct json json; /* Begun by the first member, so that a refusal prints none of it. */
-    struct json_aside processes;
+static void end_json(struct listing *listing, const struct job *job)
+{
+    struct close_up close_up = {0};
+
+    listing_end(listing, job);
+    if (input_is_job(listing->input))
+        close_up = close_up_of(listing->input, job);
+    json_string(&listing->json, "by", grouping_name(listing->view.grouping));
+    json_job(&listing->json, job, close_up.has_difference ? &close_up.difference : NULL);
+    json_end(&listing->json);
+    close_up_free(&close_up);
+}
+
+struct reporter {
+    struct listing listing;
+    struct report_page *page; /* Or NULL. */
+    survey_list for_page;
 };
 
-static void write_member(struct survey *survey, const struct task *task, void *context)
+static void add_to_page(struct reporter *reporter, struct survey *survey)
 {
-    struct job_writer *writer = context;
+    survey_list *kept = &reporter->for_page;
+
+    report_page_add(reporter->page, survey);
+    array_push(kept, survey);
+    for (size_t i = kept->count; i-- > 0;) {
+        if (!report_page_needs(reporter->page, kept->items[i])) {
+            survey_close(kept->items[i]);
+            array_remove(kept, i);
+        }
+    }
+}
+
+static bool report_process(struct survey *survey, const struct task *task, void *context)
+{
+    struct reporter *reporter = context;
+    struct listing *listing = &reporter->listing;
 
     task_await_turn(task);
-    if (!writer->json.out) {
-        writer->json = json_begin(stdout);
-        json_aside_begin(&writer->processes, &writer->json);
-        json_string(&writer->json, "by", grouping_name(writer->grouping));
-        json_begin_array(&writer->json, "devices");
+    listing_add_process(listing, survey);
+    if (listing->input->json) {
+        listing_begin_item(listing);
+        json_report_devices(&listing->json, survey, listing->view.grouping);
+    } else if (!input_is_job(listing->input)) {
+        listing_begin_item(listing);
+        print_report(&listing->view, survey);
     }
-    survey_print_warnings(survey);
-    json_report_devices(&writer->json, survey, writer->grouping);
-    json_process(&writer->processes.items, survey);
+    if (reporter->page)
+        add_to_page(reporter, survey);
+    return reporter->page != NULL;
 }
 
-static struct job write_job_json(const struct input *input, path_list *paths,
-                                 enum grouping grouping)
+static struct job report(struct input *input, enum grouping grouping, size_t rows, const char *html)
 {
-    struct job_writer writer = {.grouping = grouping};
+    struct reporter reporter = {.page = html ? report_page_create() : NULL};
+    struct text_view *view = &reporter.listing.view;
+    /* A job's text needs no order of reading, and is faster without one. */
+    const bool visits = input->json || html || !input_is_job(input);
 
-    job_sort_files(paths);
+    listing_begin(&reporter.listing, input, "devices");
+    view->grouping = grouping;
+    view->rows = rows;
+    if (visits)
+        input_sort(input);
 
-    struct job job = job_read(input, paths, write_member, &writer);
-    job_require_members(&job, input);
-    json_end_array(&writer.json);
-    json_job_status_fields(&writer.json, &job);
-    json_aside_end(&writer.processes, &writer.json, "processes");
-
-    struct close_up close_up = close_up_of(input, &job);
-    json_job(&writer.json, &job, close_up.has_difference ? &close_up.difference : NULL);
-    json_end(&writer.json);
-    close_up_free(&close_up);
-    return job;
-}
-
-static struct job report_job(struct input *input, path_list *paths, const struct text_view *view,
-                             const char *html)
-{
-    struct job job =
-        input->json ? write_job_json(input, paths, view->grouping) : print_job(input, paths, view);
-
-    if (html) {
-        survey_list surveys = survey_all(input);
-
-        html_write_report(html, surveys.items, surveys.count);
-        surveys_free(&surveys);
-    }
+    struct job job = job_read(input, visits ? report_process : NULL, &reporter);
+    if (input->json)
+        end_json(&reporter.listing, &job);
+    else if (input_is_job(input))
+        print_job(input, &job, view);
+    else
+        print_job_findings(&view->terminal, &job);
+    if (html)
+        html_write_report(html, reporter.page);
+    surveys_close(&reporter.for_page);
     return job;
 }
 
 static int run_report(int argc, char **argv)
 {
+    struct input input;
     const char *by = "site";
     const char *html = NULL;
     int64_t rows = USUAL_ROWS;
@@ -192,25 +175,21 @@ static int run_report(int argc, char **argv)
         {"fail-above", "SIZE", "Exit with 1 if reserved plus direct memory ever exceeds SIZE",
          .size = &bound},
         HTML_OPTION(&html),
+        JSON_OPTION(&input.json),
         {0},
     };
     enum grouping grouping;
-    struct input input;
-    path_list paths = {0};
 
     input_parse(&input, &report_command, options, argc, argv);
     if (!grouping_parse(by, &grouping))
         fail("--by takes site, model, stack or category, not '%s'", by);
     html_check_path(html);
+    input_list(&input);
 
-    const struct text_view view = {terminal_open(stdout), grouping,
-                                   rows ? (size_t)rows : SIZE_MAX, true, false};
-    struct job job = job_list_files(&input, &paths) ? report_job(&input, &paths, &view, html)
-                                                    : report_file(&input, view, html);
+    struct job job = report(&input, grouping, rows_for_top(rows), html);
     int status = stays_within(&job, bound) ? EXIT_DONE : EXIT_CHECK_FAILED;
 
     job_free(&job);
-    path_list_free(&paths);
     input_close(&input);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "cli/job_input.h"
+#include "cli/explanations.h"
 #include "cli/launch_options.h"
 #include "launch/child.h"
 #include "render/job.h"
@@ -25,48 +25,50 @@ static void suggest_report(const struct terminal *terminal, const struct input *
 }
 
 static void summarise_process(const struct text_view *view, const struct input *input,
-                              const char *path)
+                              const struct job *job, const survey_list *alone)
 {
-    struct error error;
-    struct survey *survey = job_open_file(input, path, &error);
+    struct survey *survey = alone->items[0];
 
-    if (!survey) {
-        warning("%s", error.message);
-        return;
-    }
     array_for_each (device, &survey->devices)
         print_peaks(view, survey, device);
-    if (survey->log.ooms.count) {
-        const survey_list alone = {&survey, 1, 1};
-        struct job job = job_of_surveys(input, &alone);
-
-        terminal_blank_line(&view->terminal);
-        print_explanations(&alone, stderr);
-        if (!view->names_processes)
-            print_job_findings(&view->terminal, &job);
-        job_free(&job);
-    } else {
+    if (!survey->log.ooms.count) {
         suggest_report(&view->terminal, input);
+        return;
     }
-    job_close_member(survey);
+    terminal_blank_line(&view->terminal);
+    print_explanations(alone, false, stderr);
+    /* One rank of a launch cannot speak for the others. */
+    if (!view->names_processes)
+        print_job_findings(&view->terminal, job);
 }
 
 static void summarise_job(const struct terminal *terminal, const struct input *input,
-                          const path_list *paths)
+                          const struct job *job)
 {
-    struct job job = job_read(input, paths, NULL, NULL);
-
-    if (job.members.count) {
-        print_ranks(terminal, &job);
-        if (job_member_to_explain(&job)->ooms) {
-            terminal_blank_line(terminal);
-            job_explain(input, &job, stderr);
-        } else {
-            print_job_findings(terminal, &job);
-            suggest_report(terminal, input);
-        }
+    print_ranks(terminal, job);
+    if (job_member_to_explain(job)->ooms) {
+        terminal_blank_line(terminal);
+        print_job_explanation(input, job, stderr);
+    } else {
+        print_job_findings(terminal, job);
+        suggest_report(terminal, input);
     }
+}
+
+static void summarise_traces(const struct text_view *view, const struct input *input)
+{
+    survey_list alone = {0};
+    struct job job;
+    struct error error;
+
+    if (!job_try_read(&job, input, input_is_job(input) ? NULL : surveys_keep, &alone, &error))
+        warning("%s", error.message);
+    else if (alone.count)
+        summarise_process(view, input, &job, &alone);
+    else
+        summarise_job(&view->terminal, input, &job);
     job_free(&job);
+    surveys_close(&alone);
 }
 
 static void summarise(const struct launch_settings *settings, const struct launch_result *result)
@@ -91,11 +93,9 @@ static void summarise(const struct launch_settings *settings, const struct launc
                       "%zu still running, and still being recorded: `vramtrace watch` follows.",
                       result->still_running);
 
-    const struct input input = {.path = settings->output, .device = UNKNOWN, .rank = UNKNOWN};
-    if (count == 1)
-        summarise_process(&view, &input, result->traces.items[0]);
-    else
-        summarise_job(terminal, &input, &result->traces);
+    const struct input input = {
+        .path = settings->output, .device = UNKNOWN, .rank = UNKNOWN, .files = result->traces};
+    summarise_traces(&view, &input);
 }
 
 static int run_run(int argc, char **argv)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/job_input.h"
+
 #define MOST_N_DIGITS 12
 
 /* A file that is really called 8=run is still that file. */
@@ -53,47 +55,61 @@ void sized_runs_parse(struct sized_runs *runs, const struct command *command,
         check_sizes(runs);
 }
 
-static void choose_device(struct sized_run *run, const survey_list *surveys)
+struct choice {
+    struct sized_run *run;
+    const struct input *input;
+    size_t devices; /* That allocated. */
+};
+
+static bool keep_if_largest(struct survey *survey, const struct task *task, void *context)
 {
-    size_t count = 0;
+    struct choice *choice = context;
+    struct sized_run *run = choice->run;
 
-    array_for_each (survey, surveys) {
-        array_for_each (device, &(*survey)->devices) {
-            int64_t peak = scene_allocated(device->allocated_peak);
+    task_await_turn(task);
+    if (choice->input->json)
+        survey_print_warnings(survey);
+    array_for_each (device, &survey->devices) {
+        const int64_t peak = scene_allocated(device->allocated_peak);
 
-            count += peak > 0;
-            if (peak > (run->device ? scene_allocated(run->device->allocated_peak) : 0)) {
-                run->survey = *survey;
-                run->device = device;
-            }
-        }
+        choice->devices += peak > 0;
+        if (peak <= (run->device ? scene_allocated(run->device->allocated_peak) : 0))
+            continue;
+        if (run->survey != survey)
+            survey_close(run->survey);
+        run->survey = survey;
+        run->device = device;
     }
-    if (!count)
+    return run->survey == survey;
+}
+
+static void open_run(struct sized_run *run, const struct input *options)
+{
+    struct input input = *options;
+    struct choice choice = {.run = run, .input = &input};
+
+    input.path = run->name;
+    input_list(&input);
+    input_sort(&input);
+
+    struct job job = job_read(&input, keep_if_largest, &choice);
+    if (!run->survey)
         fail("%s shows no allocation on a GPU: `vramtrace report` says what it holds", run->name);
-    run->other_devices = count - 1;
+    run->other_devices = choice.devices - 1;
+    run->survey->caveats.lacks_sibling = job.unreadable.count > 0;
+    job_free(&job);
+    path_list_free(&input.files);
 }
 
 void sized_runs_open(struct sized_runs *runs)
 {
-    for (size_t i = 0; i < runs->count; i++) {
-        struct input *input = &runs->inputs[i];
-        struct error error;
-
-        *input = runs->options;
-        input->path = runs->runs[i].name;
-        if (!input_open(input, &error))
-            fail("%s", error.message);
-        runs->surveys[i] = surveys_of(input);
-        input->own = (word_list){0};
-        choose_device(&runs->runs[i], &runs->surveys[i]);
-    }
+    for (size_t i = 0; i < runs->count; i++)
+        open_run(&runs->runs[i], &runs->options);
 }
 
 void sized_runs_close(struct sized_runs *runs)
 {
-    for (size_t i = 0; i < runs->count; i++) {
-        surveys_free(&runs->surveys[i]);
-        input_close(&runs->inputs[i]);
-    }
+    for (size_t i = 0; i < runs->count; i++)
+        survey_close(runs->runs[i].survey);
     input_close(&runs->options);
 }

@@ -3,15 +3,13 @@
 #define VRAMTRACE_CLI_SIZED_RUNS_H
 
 #include "analysis/sizing/sized_run.h"
-#include "cli/surveys.h"
+#include "cli/input.h"
 
 struct sized_runs {
-    struct input options; /* The shared ones. It has no traces. */
+    struct input options; /* The shared ones. It has no files. */
     size_t count;
     bool has_sizes; /* The runs are then in rising order of N. */
     struct sized_run runs[MOST_RUNS];
-    struct input inputs[MOST_RUNS];
-    survey_list surveys[MOST_RUNS];
 };
 
 /* Both exit on bad usage or input. */

@@ -1,42 +1,85 @@
 #include "render/steps.h"
-#include "cli/stepped_input.h"
-#include "render/json_parts.h"
+#include "cli/listing.h"
 
 #define USUAL_ROWS 40
 
-static int run_steps(int argc, char **argv)
+struct steps_writer {
+    struct listing listing;
+    struct json_aside between_steps, ranges, devices;
+};
+
+static void show_device(struct steps_writer *writer, const struct steps_view *view)
 {
-    bool all = false;
-    const struct option_spec options[] = {{"all", NULL, "Show every row", .flag = &all}, {0}};
-    struct stepped_input stepped = {0};
+    struct listing *listing = &writer->listing;
+
+    listing_begin_item(listing);
+    if (listing->input->json) {
+        json_step_rows(&listing->json, view, false);
+        json_step_rows(&writer->between_steps.items, view, true);
+        json_ranges(&writer->ranges.items, view);
+        json_stepped_device(&writer->devices.items, view);
+    } else {
+        print_steps(&listing->view, view);
+    }
+}
+
+static bool show_process(struct survey *survey, const struct task *task, void *context)
+{
+    struct steps_writer *writer = context;
+    struct steps steps = steps_find(survey->trace, &survey->sites);
     ARRAY(struct steps_view) views = {0};
 
-    input_parse(&stepped.input, &steps_command, options, argc, argv);
-    stepped_input_open(&stepped);
-    array_for_each (device, &stepped.devices)
-        array_push(&views, (struct steps_view){device->survey, device->steps,
-                                               step_table_measure(device->survey->trace,
-                                                                  device->steps, device->id)});
-    if (stepped.input.json) {
-        struct json json = json_begin(stdout);
-
-        json_steps_fields(&json, views.items, views.count);
-        json_processes_fields(&json, stepped.surveys.items, stepped.surveys.count);
-        json_end(&json);
+    array_for_each (device, &survey->devices) {
+        if (device_is_listed(survey, device))
+            array_push(&views,
+                       (struct steps_view){survey, &steps,
+                                           step_table_measure(survey->trace, &steps, device->id)});
     }
-
-    const struct text_view text = {.terminal = terminal_open(stdout),
-                                   .rows = all ? SIZE_MAX : USUAL_ROWS,
-                                   .names_processes = stepped.surveys.count > 1};
-    for (size_t i = 0; i < views.count; i++) {
-        if (!stepped.input.json) {
-            print_steps(&text, &views.items[i]);
-            stepped_input_print_between(&stepped, i, &text.terminal);
-        }
-        step_table_free(&views.items[i].table);
+    task_await_turn(task);
+    listing_add_process(&writer->listing, survey);
+    array_for_each (view, &views) {
+        show_device(writer, view);
+        step_table_free(&view->table);
     }
+    if (views.count)
+        listing_add_caveats(&writer->listing, survey);
     array_free(&views);
-    stepped_input_close(&stepped);
+    steps_free(&steps);
+    return false;
+}
+
+static int run_steps(int argc, char **argv)
+{
+    struct input input;
+    bool all = false;
+    const struct option_spec options[] = {
+        {"all", NULL, "Show every row", .flag = &all},
+        JSON_OPTION(&input.json),
+        {0},
+    };
+    struct steps_writer writer;
+
+    input_parse(&input, &steps_command, options, argc, argv);
+    input_list(&input);
+    input_sort(&input);
+    listing_begin(&writer.listing, &input, "steps");
+    writer.listing.view.rows = all ? SIZE_MAX : USUAL_ROWS;
+    if (input.json) {
+        json_aside_begin(&writer.between_steps);
+        json_aside_begin(&writer.ranges);
+        json_aside_begin(&writer.devices);
+    }
+
+    struct job job = job_read(&input, show_process, &writer);
+    listing_end(&writer.listing, &job);
+    if (input.json) {
+        json_aside_end(&writer.between_steps, &writer.listing.json, "between_steps");
+        json_aside_end(&writer.ranges, &writer.listing.json, "ranges");
+        json_aside_end(&writer.devices, &writer.listing.json, "devices");
+        json_end(&writer.listing.json);
+    }
+    job_free(&job);
+    input_close(&input);
     return EXIT_DONE;
 }
 

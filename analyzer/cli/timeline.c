@@ -3,19 +3,21 @@
 #include <inttypes.h>
 
 #include "analysis/steps/steps.h"
-#include "cli/surveys.h"
+#include "cli/listing.h"
 #include "render/json_parts.h"
 #include "render/report.h"
 
 enum { JSON_POINTS = 1000, MOST_POINTS = 100000 };
 
+enum map_moment { MAP_PEAK, MAP_RESERVED, MAP_OOM, MAP_END, MAP_TIME, MAP_NONE };
+
 struct request {
     const char *from, *to, *steps, *map;
     int64_t points;
-    struct window window;
+    struct window window; /* For a map at a time, it ends then. */
     int64_t first_step, last_step;
-    struct text_view view;
-    struct json *json; /* NULL for text. */
+    enum map_moment moment;
+    struct listing listing;
 };
 
 static bool parse_time(const char *text, uint64_t *microseconds)
@@ -47,6 +49,20 @@ static bool parse_steps(const char *text, int64_t *first, int64_t *last)
     return !*rest && *first >= 1 && *last >= *first;
 }
 
+static enum map_moment parse_moment(const char *text, uint64_t *time)
+{
+    static const char *const names[] = {
+        [MAP_PEAK] = "peak", [MAP_RESERVED] = "reserved", [MAP_OOM] = "oom", [MAP_END] = "end"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(text, names[i]) == 0)
+            return (enum map_moment)i;
+    }
+    if (!parse_time(text, time))
+        fail("--map takes peak, reserved, oom, end or a time such as 2.5s, not '%s'", text);
+    return MAP_TIME;
+}
+
 static void parse_request(struct request *request)
 {
     struct window *window = &request->window;
@@ -66,87 +82,94 @@ static void parse_request(struct request *request)
         fail("--map shows one moment: leave out --steps, --from and --to");
     if (request->points == 0 || request->points > MOST_POINTS)
         fail("--points takes a number from 1 to %d", MOST_POINTS);
+    request->moment = request->map ? parse_moment(request->map, &window->last_time) : MAP_NONE;
 }
 
-static void need_times(const struct survey *survey)
+static bool narrow_to_steps(struct window *window, struct survey *survey,
+                            const struct request *request, struct error *error)
 {
-    if (survey->trace->lacks & TRACE_LACKS_TIMES)
-        fail("%s has no times: choose by --steps, or --map peak", survey->trace->path);
-}
-
-static struct window window_in(struct survey *survey, const struct request *request)
-{
-    struct window window = request->window;
-
-    if (request->from || request->to)
-        need_times(survey);
-    if (request->from && (int64_t)window.first_time > survey->duration)
-        fail("%s lasts only %s: give an earlier --from", survey->trace->path,
-             DURATION_TEXT(survey->duration));
-    if (!request->steps)
-        return window;
-
     struct steps steps = steps_find(survey->trace, &survey->sites);
-    int64_t count = (int64_t)steps.list.count;
-    if (request->first_step > count)
-        fail("%s has %" PRId64 " step%s, so there is no step %" PRId64 ": see `vramtrace steps`",
-             survey->trace->path, count, plural(count), request->first_step);
-    window.first_event = steps.list.items[request->first_step - 1].first_event;
-    window.last_event = steps.list.items[smaller(request->last_step, count) - 1].end_event - 1;
+    const int64_t count = (int64_t)steps.list.count;
+
+    if (request->first_step <= count) {
+        window->first_event = steps.list.items[request->first_step - 1].first_event;
+        window->last_event = steps.list.items[smaller(request->last_step, count) - 1].end_event - 1;
+    }
     steps_free(&steps);
-    return window;
+    return request->first_step <= count ||
+           error_set(error,
+                     "%s has %" PRId64 " step%s, so there is no step %" PRId64
+                     ": see `vramtrace steps`",
+                     survey->trace->path, count, plural(count), request->first_step);
 }
 
-static void show_chart(struct survey *survey, const struct device_summary *device,
-                       const struct request *request)
+/* Fails where the process has no such stretch or moment. */
+static bool find_window(struct window *window, struct survey *survey, const struct request *request,
+                        struct error *error)
 {
-    const struct terminal *terminal = &request->view.terminal;
-    size_t usual = request->json ? JSON_POINTS : chart_columns(terminal);
-    struct timeline timeline = timeline_of(survey, device, request->window,
-                                           (size_t)known_or(request->points, (int64_t)usual));
+    const struct trace *trace = survey->trace;
 
-    if (request->json)
-        json_timeline_fields(request->json, &timeline);
+    *window = request->window;
+    if (!request->map && (trace->lacks & TRACE_LACKS_HISTORY))
+        return error_set(error,
+                         "%s has no history to chart: --map end shows the one state that it has",
+                         trace->path);
+    if ((request->from || request->to || request->moment == MAP_TIME) &&
+        (trace->lacks & TRACE_LACKS_TIMES))
+        return error_set(error, "%s has no times: choose by --steps, or --map peak", trace->path);
+    if (request->from && (int64_t)window->first_time > survey->duration)
+        return error_set(error, "%s lasts only %s: give an earlier --from", trace->path,
+                         DURATION_TEXT(survey->duration));
+    return !request->steps || narrow_to_steps(window, survey, request, error);
+}
+
+static void show_chart(struct request *request, struct survey *survey,
+                       const struct device_summary *device, struct window window)
+{
+    struct listing *listing = &request->listing;
+    size_t usual = listing->input->json ? JSON_POINTS : chart_columns(&listing->view.terminal);
+    struct timeline timeline =
+        timeline_of(survey, device, window, (size_t)known_or(request->points, (int64_t)usual));
+
+    if (listing->input->json)
+        json_timeline_fields(&listing->json, &timeline);
     else if (timeline.points.count)
-        print_chart(terminal, &timeline);
+        print_chart(&listing->view.terminal, &timeline);
     timeline_free(&timeline);
 }
 
-/* NULL if the moment has no such name, or the device had no OOM. */
-static const struct scene *named_scene(const struct survey *survey,
-                                       const struct device_summary *device, const char *name)
+/* NULL for a moment that the survey does not keep, and for an OOM that the device never had. */
+static const struct scene *kept_scene(const struct survey *survey,
+                                      const struct device_summary *device, enum map_moment moment)
 {
     const struct scene *scene = NULL;
 
-    if (strcmp(name, "peak") == 0)
+    if (moment == MAP_PEAK)
         return device->allocated_peak;
-    if (strcmp(name, "reserved") == 0)
+    if (moment == MAP_RESERVED)
         return device->reserved_peak;
-    if (strcmp(name, "end") == 0)
+    if (moment == MAP_END)
         return device->end;
     array_for_each (oom, &survey->log.ooms) {
-        if (oom->device == device->id && strcmp(name, "oom") == 0)
+        if (moment == MAP_OOM && oom->device == device->id)
             scene = oom->scene;
     }
     return scene;
 }
 
-static void show_map(struct survey *survey, const struct device_summary *device,
-                     const struct request *request)
+static void show_map(struct request *request, struct survey *survey,
+                     const struct device_summary *device, struct window window)
 {
-    const struct terminal *terminal = &request->view.terminal;
-    const struct scene *scene = named_scene(survey, device, request->map);
-    struct window window = WHOLE_TRACE;
+    const struct terminal *terminal = &request->listing.view.terminal;
+    const struct scene *scene = kept_scene(survey, device, request->moment);
     struct scene *timed = NULL;
 
-    if (scene) {
+    if (scene)
         window.last_time = scene->moment.at.time;
-    } else {
-        parse_time(request->map, &window.last_time);
+    else
         scene = timed = scene_at_end_of(survey, device, window);
-    }
-    if (request->json) {
-        json_map(request->json, "map", survey, scene);
+    if (request->listing.input->json) {
+        json_map(&request->listing.json, "map", survey, scene);
     } else {
         terminal_blank_line(terminal);
         terminal_line(terminal, STYLE_BOLD, "The state%s",
@@ -157,60 +180,51 @@ static void show_map(struct survey *survey, const struct device_summary *device,
     scene_destroy(timed);
 }
 
-static bool is_shown(const struct survey *survey, const struct device_summary *device,
-                     const struct request *request)
+static void show_device(struct request *request, struct survey *survey,
+                        const struct device_summary *device, struct window window)
 {
-    return !request->map || strcmp(request->map, "oom") != 0 || named_scene(survey, device, "oom");
-}
+    struct listing *listing = &request->listing;
 
-/* Gives each process's window. Whatever is refused is refused here, before anything is printed. */
-static struct window *check_input(const survey_list *surveys, const struct request *request,
-                                  const char *path)
-{
-    struct window *windows = memory_zeroed(surveys->count, sizeof *windows);
-    uint64_t time;
-    bool is_timed = request->map && parse_time(request->map, &time);
-    bool has_any = !request->map || is_timed;
-
-    array_for_each (survey, surveys) {
-        if (!request->map && ((*survey)->trace->lacks & TRACE_LACKS_HISTORY))
-            fail("%s has no history to chart: --map end shows the one state that it has", path);
-        if (is_timed)
-            need_times(*survey);
-        windows[survey - surveys->items] = window_in(*survey, request);
-        array_for_each (device, &(*survey)->devices)
-            has_any = has_any || named_scene(*survey, device, request->map);
+    listing_begin_item(listing);
+    if (listing->input->json) {
+        json_begin_object(&listing->json, NULL);
+        json_identity_fields(&listing->json, survey, device->id);
+    } else {
+        print_peaks(&listing->view, survey, device);
     }
-    if (!has_any && strcmp(request->map, "oom") == 0)
-        fail("%s shows no OOM on a GPU: try --map peak", path);
-    if (!has_any)
-        fail("--map takes peak, reserved, oom, end or a time such as 2.5s, not '%s'", request->map);
-    return windows;
+    (request->map ? show_map : show_chart)(request, survey, device, window);
+    if (listing->input->json)
+        json_end_object(&listing->json);
 }
 
-static void show_process(struct survey *survey, const struct request *request)
+static bool show_process(struct survey *survey, const struct task *task, void *context)
 {
+    struct request *request = context;
+    struct listing *listing = &request->listing;
+    struct window window;
+    struct error error;
+    const bool has_window = find_window(&window, survey, request, &error);
+
+    task_await_turn(task);
+    listing_add_process(listing, survey);
+    if (!has_window) {
+        listing_refuse(listing, &error);
+        return false;
+    }
+
+    const size_t before = listing->items;
     array_for_each (device, &survey->devices) {
-        if (!is_shown(survey, device, request))
-            continue;
-        if (request->json) {
-            json_begin_object(request->json, NULL);
-            json_identity_fields(request->json, survey, device->id);
-        } else {
-            print_peaks(&request->view, survey, device);
-        }
-        (request->map ? show_map : show_chart)(survey, device, request);
-        if (request->json)
-            json_end_object(request->json);
-        else if (device != array_last(&survey->devices))
-            terminal_blank_line(&request->view.terminal);
+        if (request->moment != MAP_OOM || kept_scene(survey, device, MAP_OOM))
+            show_device(request, survey, device, window);
     }
-    if (!request->json)
-        print_caveats(&request->view.terminal, &survey->caveats);
+    if (listing->items > before)
+        listing_add_caveats(listing, survey);
+    return false;
 }
 
 static int run_timeline(int argc, char **argv)
 {
+    struct input input;
     struct request request = {.points = UNKNOWN, .window = WHOLE_TRACE};
     const struct option_spec options[] = {
         {"from", "TIME", "Start here, such as 2.5 (seconds), 300ms or 10min",
@@ -221,39 +235,23 @@ static int run_timeline(int argc, char **argv)
          .number = &request.points},
         {"map", "MOMENT", "Show segments and blocks at peak, reserved, oom, end or a TIME",
          .text = &request.map},
+        JSON_OPTION(&input.json),
         {0},
     };
-    struct input input;
-    struct error error;
-    struct json json;
 
     input_parse(&input, &timeline_command, options, argc, argv);
     parse_request(&request);
-    if (!input_open(&input, &error))
-        fail("%s", error.message);
+    input_list(&input);
+    input_sort(&input);
+    listing_begin(&request.listing, &input, "devices");
 
-    survey_list surveys = surveys_of(&input);
-    struct window *windows = check_input(&surveys, &request, input.path);
-    request.view =
-        (struct text_view){.terminal = terminal_open(stdout), .names_processes = surveys.count > 1};
-    if (input.json) {
-        json = json_begin(stdout);
-        request.json = &json;
-        json_processes_fields(&json, surveys.items, surveys.count);
-        json_begin_array(&json, "devices");
-    }
-    array_for_each (survey, &surveys) {
-        if (!input.json && survey != surveys.items)
-            terminal_blank_line(&request.view.terminal);
-        request.window = windows[survey - surveys.items];
-        show_process(*survey, &request);
-    }
-    if (input.json) {
-        json_end_array(&json);
-        json_end(&json);
-    }
-    free(windows);
-    surveys_free(&surveys);
+    struct job job = job_read(&input, show_process, &request);
+    if (request.moment == MAP_OOM && !request.listing.items)
+        fail("%s shows no OOM on a GPU: try --map peak", input.path);
+    listing_end(&request.listing, &job);
+    if (input.json)
+        json_end(&request.listing.json);
+    job_free(&job);
     input_close(&input);
     return EXIT_DONE;
 }

@@ -138,12 +138,15 @@ static void follow_until_end(struct follower *follower, const struct input *inpu
 static int run_watch(int argc, char **argv)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct input input;
     bool once = false;
     const struct option_spec options[] = {
-        {"once", NULL, "Show the present state and end, as --json does", .flag = &once}, {0}};
+        {"once", NULL, "Show the present state and end, as --json does", .flag = &once},
+        JSON_OPTION(&input.json),
+        {0},
+    };
     const char *kind = getenv("TERM");
     const bool on_screen = isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
-    struct input input;
 
     input_parse(&input, &watch_command, options, argc, argv);
     check_input(input.path);

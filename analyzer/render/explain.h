@@ -12,10 +12,6 @@ void print_explanation(const struct text_view *view, const struct explanation *e
 void json_explained_ooms(struct json *json, const struct explanation *explanation);
 void json_headrooms(struct json *json, const struct explanation *explanation);
 
-/* Adds `ooms` and `headroom`. */
-void json_explanations_fields(struct json *json, const struct explanation *explanations,
-                              size_t count);
-
 /* An OOM's cause, sizes and ledger. */
 void json_verdict_fields(struct json *json, const struct oom_figures *figures,
                          const struct verdict *verdict);

@@ -100,21 +100,3 @@ void json_headrooms(struct json *json, const struct explanation *explanation)
     array_for_each (device, &explanation->devices)
         json_headroom(json, explanation->survey, device);
 }
-
-void json_explanations_fields(struct json *json, const struct explanation *explanations,
-                              size_t count)
-{
-    int64_t ungrouped = 0;
-
-    json_begin_array(json, "ooms");
-    for (size_t i = 0; i < count; i++) {
-        json_explained_ooms(json, &explanations[i]);
-        ungrouped += explanations[i].survey->log.ungrouped;
-    }
-    json_end_array(json);
-    json_integer(json, "unlisted_ooms", ungrouped);
-    json_begin_array(json, "headroom");
-    for (size_t i = 0; i < count; i++)
-        json_headrooms(json, &explanations[i]);
-    json_end_array(json);
-}

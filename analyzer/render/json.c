@@ -94,25 +94,34 @@ void json_end_array(struct json *json)
     close_container(json, ']');
 }
 
-void json_aside_begin(struct json_aside *aside, const struct json *owner)
+void json_aside_begin(struct json_aside *aside)
 {
-    aside->items = *owner;
-    aside->items.depth++;
-    aside->items.has_items = false;
-    aside->items.out = open_memstream(&aside->text, &aside->length);
+    aside->items = (struct json){.out = open_memstream(&aside->text, &aside->length), .depth = 2};
     if (!aside->items.out)
         fail("out of host memory while writing JSON");
 }
 
+char *json_aside_text(struct json_aside *aside)
+{
+    if (ferror(aside->items.out) || fclose(aside->items.out) != 0)
+        fail("out of host memory while writing JSON");
+    return aside->text;
+}
+
+void json_add_items(struct json *owner, char *text)
+{
+    if (*text) {
+        fprintf(owner->out, "%s%s", owner->has_items ? "," : "", text);
+        owner->has_items = true;
+    }
+    free(text);
+}
+
 void json_aside_end(struct json_aside *aside, struct json *owner, const char *key)
 {
-    if (fclose(aside->items.out) != 0)
-        fail("out of host memory while writing JSON");
     json_begin_array(owner, key);
-    fwrite(aside->text, 1, aside->length, owner->out);
-    owner->has_items = aside->items.has_items;
+    json_add_items(owner, json_aside_text(aside));
     json_end_array(owner);
-    free(aside->text);
 }
 
 void json_null(struct json *json, const char *key)

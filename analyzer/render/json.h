@@ -24,16 +24,20 @@ void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
 void json_end_array(struct json *json);
 
-/* An array that is written beside another, and kept in memory until it gets its place. It must not
- * move meanwhile. */
+/* Items of one of the top object's arrays, which are kept in memory until they get their place. It
+ * must not move meanwhile. */
 struct json_aside {
     struct json items;
     char *text;
     size_t length;
 };
 
-void json_aside_begin(struct json_aside *aside, const struct json *owner);
+void json_aside_begin(struct json_aside *aside);
 void json_aside_end(struct json_aside *aside, struct json *owner, const char *key);
+
+/* In place of json_aside_end, for items that share an array. The second takes the text over. */
+char *json_aside_text(struct json_aside *aside);
+void json_add_items(struct json *owner, char *text);
 
 void json_null(struct json *json, const char *key);
 void json_bool(struct json *json, const char *key, bool value);

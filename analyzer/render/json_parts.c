@@ -196,20 +196,3 @@ void json_process(struct json *json, struct survey *survey)
     json_caveats_fields(json, survey);
     json_end_object(json);
 }
-
-void json_processes_fields(struct json *json, struct survey *const *surveys, size_t count)
-{
-    bool complete = true;
-    bool simulated = false;
-
-    for (size_t i = 0; i < count; i++) {
-        complete &= surveys[i]->caveats.complete && !surveys[i]->caveats.lacks_sibling;
-        simulated |= surveys[i]->caveats.simulated != NULL;
-    }
-    json_bool(json, "complete", complete);
-    json_bool(json, "simulated", simulated);
-    json_begin_array(json, "processes");
-    for (size_t i = 0; i < count; i++)
-        json_process(json, surveys[i]);
-    json_end_array(json);
-}

@@ -26,7 +26,4 @@ void json_identity_fields(struct json *json, const struct survey *survey, uint32
 /* An item of `processes`. */
 void json_process(struct json *json, struct survey *survey);
 
-/* complete, simulated, and the processes with what is known of each. */
-void json_processes_fields(struct json *json, struct survey *const *surveys, size_t count);
-
 #endif

@@ -14,8 +14,11 @@ struct leaks_view {
 
 void print_leaks(const struct text_view *view, const struct leaks_view *leaks);
 
-/* Adds `leaks`, of all devices and largest first, and `devices`. */
-void json_leaks_fields(struct json *json, const struct leaks_view *views, size_t count);
+/* What an item of `devices` has. */
+void json_growth_fields(struct json *json, const struct leaks_view *view);
+
+/* An item of `leaks`. */
+void json_leak(struct json *json, const struct leaks_view *view, const struct leak *leak);
 
 /* One leak's site, kind, rate and evidence. */
 void json_leak_fields(struct json *json, struct sites *sites, const struct leak *leak);

@@ -3,21 +3,6 @@
 #include "render/leaks.h"
 #include "render/steps.h"
 
-struct placed_leak {
-    const struct leaks_view *view;
-    const struct leak *leak;
-};
-
-static int by_rate(const void *left, const void *right)
-{
-    const struct placed_leak *first = left, *second = right;
-    int order = COMPARE(second->leak->bytes_per_step, first->leak->bytes_per_step);
-
-    return order                         ? order
-           : first->view != second->view ? COMPARE(first->view, second->view)
-                                         : COMPARE(first->leak, second->leak);
-}
-
 void json_leak_fields(struct json *json, struct sites *sites, const struct leak *leak)
 {
     json_site_fields(json, sites, leak->stack);
@@ -54,36 +39,23 @@ static void json_creep(struct json *json, const char *key, const struct creep *c
     json_end_object(json);
 }
 
-void json_leaks_fields(struct json *json, const struct leaks_view *views, size_t count)
+void json_growth_fields(struct json *json, const struct leaks_view *view)
 {
-    ARRAY(struct placed_leak) all = {0};
+    json_identity_fields(json, view->survey, view->leaks.device);
+    json_step_source_fields(json, view->steps);
+    json_bool(json, "enough_steps", view->leaks.has_enough_steps);
+    json_figure(json, "steps_until_oom", view->leaks.steps_until_oom);
+    json_creep(json, "creeping_fragmentation", &view->leaks.creep);
+}
 
-    json_begin_array(json, "devices");
-    for (const struct leaks_view *view = views; view < views + count; view++) {
-        json_begin_object(json, NULL);
-        json_identity_fields(json, view->survey, view->leaks.device);
-        json_step_source_fields(json, view->steps);
-        json_bool(json, "enough_steps", view->leaks.has_enough_steps);
-        json_figure(json, "steps_until_oom", view->leaks.steps_until_oom);
-        json_creep(json, "creeping_fragmentation", &view->leaks.creep);
-        json_end_object(json);
-        array_for_each (leak, &view->leaks.list)
-            array_push(&all, (struct placed_leak){view, leak});
-    }
-    json_end_array(json);
+void json_leak(struct json *json, const struct leaks_view *view, const struct leak *leak)
+{
+    struct survey *survey = view->survey;
 
-    array_sort(&all, by_rate);
-    json_begin_array(json, "leaks");
-    array_for_each (placed, &all) {
-        struct survey *survey = placed->view->survey;
-
-        json_begin_object(json, NULL);
-        json_leak_fields(json, &survey->sites, placed->leak);
-        json_identity_fields(json, survey, placed->view->leaks.device);
-        json_figure(json, "steps_until_oom", placed->view->leaks.steps_until_oom);
-        json_frames(json, "frames", survey->sites.tables, placed->leak->stack);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    array_free(&all);
+    json_begin_object(json, NULL);
+    json_leak_fields(json, &survey->sites, leak);
+    json_identity_fields(json, survey, view->leaks.device);
+    json_figure(json, "steps_until_oom", view->leaks.steps_until_oom);
+    json_frames(json, "frames", survey->sites.tables, leak->stack);
+    json_end_object(json);
 }

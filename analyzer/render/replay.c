@@ -150,7 +150,7 @@ void json_peaks_fields(struct json *json, int64_t allocated, int64_t reserved)
     json_figure(json, "peak_reserved_bytes", reserved);
 }
 
-static void json_replay_fields(struct json *json, const struct replay *replay)
+void json_replay_fields(struct json *json, const struct replay *replay)
 {
     const struct workload *workload = &replay->workload;
     const struct replay_result *result = &replay->result;
@@ -178,27 +178,4 @@ static void json_replay_fields(struct json *json, const struct replay *replay)
     json_integer(json, "placed_as_recorded", replay->baseline.placed);
     json_end_object(json);
     json_strings(json, "assumptions", replay->assumptions.items, replay->assumptions.count);
-}
-
-static bool fares_worse(const struct replay_result *result, const struct replay_result *other)
-{
-    if (replay_fits(result) != replay_fits(other))
-        return !replay_fits(result);
-    return result->peak_reserved > other->peak_reserved;
-}
-
-void json_replays_fields(struct json *json, const struct replay *replays, size_t count)
-{
-    const struct replay *worst = replays;
-
-    for (size_t i = 1; i < count; i++)
-        worst = fares_worse(&replays[i].result, &worst->result) ? &replays[i] : worst;
-    json_replay_fields(json, worst);
-    json_begin_array(json, "devices");
-    for (size_t i = 0; i < count; i++) {
-        json_begin_object(json, NULL);
-        json_replay_fields(json, &replays[i]);
-        json_end_object(json);
-    }
-    json_end_array(json);
 }

@@ -6,9 +6,7 @@
 #include "render/text_parts.h"
 
 void print_replay(const struct text_view *view, const struct replay *replay);
-
-/* Adds `devices`, and at the top the figures of the one that fares worst. */
-void json_replays_fields(struct json *json, const struct replay *replays, size_t count);
+void json_replay_fields(struct json *json, const struct replay *replay);
 
 /* "on a t4 of 14.74 GiB with expandable_segments:True" */
 struct site_text scenario_text(const struct scenario *scenario, const struct replay_result *result);

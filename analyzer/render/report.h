@@ -13,8 +13,4 @@ void print_peaks(const struct text_view *view, const struct survey *survey,
 /* Items of `devices`. */
 void json_report_devices(struct json *json, struct survey *survey, enum grouping grouping);
 
-/* Adds `devices`, and what json_processes_fields adds. */
-void json_report_fields(struct json *json, struct survey *const *surveys, size_t count,
-                        enum grouping grouping);
-
 #endif

@@ -99,14 +99,3 @@ void json_report_devices(struct json *json, struct survey *survey, enum grouping
     array_for_each (device, &survey->devices)
         json_device(json, survey, device, grouping);
 }
-
-void json_report_fields(struct json *json, struct survey *const *surveys, size_t count,
-                        enum grouping grouping)
-{
-    json_processes_fields(json, surveys, count);
-    json_string(json, "by", grouping_name(grouping));
-    json_begin_array(json, "devices");
-    for (size_t i = 0; i < count; i++)
-        json_report_devices(json, surveys[i], grouping);
-    json_end_array(json);
-}

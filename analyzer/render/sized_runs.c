@@ -39,11 +39,12 @@ void print_run_notes(const struct terminal *terminal, const struct sized_run *ru
 
 void json_runs_fields(struct json *json, const struct sized_run *runs, size_t count)
 {
-    struct survey *surveys[MOST_RUNS];
+    bool complete = true, simulated = false;
 
     json_begin_array(json, "runs");
     for (const struct sized_run *run = runs; run < runs + count; run++) {
-        surveys[run - runs] = run->survey;
+        complete &= run->survey->caveats.complete && !run->survey->caveats.lacks_sibling;
+        simulated |= run->survey->caveats.simulated != NULL;
         json_begin_object(json, NULL);
         json_string(json, "input", run->name);
         json_figure(json, "n", run->n);
@@ -55,5 +56,10 @@ void json_runs_fields(struct json *json, const struct sized_run *runs, size_t co
         json_end_object(json);
     }
     json_end_array(json);
-    json_processes_fields(json, surveys, count);
+    json_bool(json, "complete", complete);
+    json_bool(json, "simulated", simulated);
+    json_begin_array(json, "processes");
+    for (size_t i = 0; i < count; i++)
+        json_process(json, runs[i].survey);
+    json_end_array(json);
 }

@@ -9,7 +9,7 @@
 /* Each run's caveats, and once those that all share. */
 void print_run_notes(const struct terminal *terminal, const struct sized_run *runs, size_t count);
 
-/* Adds `runs`, and what json_processes_fields adds. */
+/* Adds `runs`, `complete`, `simulated` and `processes`. */
 void json_runs_fields(struct json *json, const struct sized_run *runs, size_t count);
 
 #endif

@@ -19,8 +19,10 @@ void print_steps_headline(const struct text_view *view, struct survey *survey,
 /* Beyond `view->rows`, it leaves out ordinary steps. */
 void print_steps(const struct text_view *view, const struct steps_view *steps);
 
-/* Adds `steps`, `between_steps`, `ranges` and `devices`. */
-void json_steps_fields(struct json *json, const struct steps_view *views, size_t count);
+/* Items of `steps` or `between_steps`, of `ranges`, and of `devices`. */
+void json_step_rows(struct json *json, const struct steps_view *view, bool between);
+void json_ranges(struct json *json, const struct steps_view *view);
+void json_stepped_device(struct json *json, const struct steps_view *view);
 
 /* Adds `source`, `step_count` and `passes_per_step`. */
 void json_step_source_fields(struct json *json, const struct steps *steps);

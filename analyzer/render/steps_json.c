@@ -14,7 +14,7 @@ static void json_usage_fields(struct json *json, const struct steps_view *view,
     json_figure(json, "ooms", usage->ooms);
 }
 
-static void json_rows(struct json *json, const struct steps_view *view, bool between)
+void json_step_rows(struct json *json, const struct steps_view *view, bool between)
 {
     array_for_each (row, &view->table.rows) {
         if (row->is_between != between)
@@ -27,7 +27,7 @@ static void json_rows(struct json *json, const struct steps_view *view, bool bet
     }
 }
 
-static void json_ranges(struct json *json, const struct steps_view *view)
+void json_ranges(struct json *json, const struct steps_view *view)
 {
     array_for_each (range, &view->table.ranges) {
         json_begin_object(json, NULL);
@@ -54,24 +54,10 @@ void json_step_source_fields(struct json *json, const struct steps *steps)
     json_integer(json, "passes_per_step", steps->passes_per_step);
 }
 
-void json_steps_fields(struct json *json, const struct steps_view *views, size_t count)
+void json_stepped_device(struct json *json, const struct steps_view *view)
 {
-    for (int between = 0; between <= 1; between++) {
-        json_begin_array(json, between ? "between_steps" : "steps");
-        for (size_t i = 0; i < count; i++)
-            json_rows(json, &views[i], between);
-        json_end_array(json);
-    }
-    json_begin_array(json, "ranges");
-    for (size_t i = 0; i < count; i++)
-        json_ranges(json, &views[i]);
-    json_end_array(json);
-    json_begin_array(json, "devices");
-    for (size_t i = 0; i < count; i++) {
-        json_begin_object(json, NULL);
-        json_identity_fields(json, views[i].survey, views[i].table.device);
-        json_step_source_fields(json, views[i].steps);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    json_begin_object(json, NULL);
+    json_identity_fields(json, view->survey, view->table.device);
+    json_step_source_fields(json, view->steps);
+    json_end_object(json);
 }

@@ -14,8 +14,14 @@
  * earlier page. Accepts NULL. */
 void html_check_path(const char *path);
 
-/* Each says on standard error what it wrote, or exits. */
-void html_write_report(const char *path, struct survey *const *surveys, size_t count);
+/* The page of `report` lists every device, and shows the worst few in full. Add the processes in
+ * order of rank. A survey that the page does not need, it never will again. */
+struct report_page *report_page_create(void);
+void report_page_add(struct report_page *page, struct survey *survey);
+bool report_page_needs(const struct report_page *page, const struct survey *survey);
+
+/* Each says on standard error what it wrote, or exits. The first frees the page. */
+void html_write_report(const char *path, struct report_page *page);
 void html_write_comparison(const char *path, const struct comparison *comparison);
 void html_write_fit(const char *path, const struct fit_result *result, char *const *command);
 

@@ -23,14 +23,23 @@ enum {
 };
 
 struct listed_device {
+    int64_t pid, rank, ordinal;
+    char *name; /* Or NULL. */
+    struct counters counters;
+    int64_t footprint, ooms;
+    bool failed, peak_in_gap;
+    size_t process, order;
+
+    /* These last only while it is among those that are shown in full. */
     struct survey *survey;
     const struct device_summary *device;
-    int64_t ooms;
-    bool failed;
-    size_t order;
 };
 
-typedef ARRAY(struct listed_device) device_list;
+struct report_page {
+    ARRAY(struct listed_device) devices; /* The worst first. */
+    struct json_aside processes;
+    size_t process_count;
+};
 
 /* All that the page shows of one device. */
 struct device_view {
@@ -48,64 +57,100 @@ static bool concerns(const struct oom *oom, const struct device_summary *device)
     return !oom->device || oom->device == device->id;
 }
 
-static int worst_first(const void *left, const void *right)
+static bool is_worse(const struct listed_device *device, const struct listed_device *other)
 {
-    const struct listed_device *first = left;
-    const struct listed_device *second = right;
-
-    if (first->failed != second->failed)
-        return COMPARE(second->failed, first->failed);
-    if (!first->ooms != !second->ooms)
-        return COMPARE(second->ooms, first->ooms);
-    if (first->device->peak_footprint != second->device->peak_footprint)
-        return COMPARE(second->device->peak_footprint, first->device->peak_footprint);
-    return COMPARE(first->order, second->order);
+    if (device->failed != other->failed)
+        return device->failed;
+    if (!device->ooms != !other->ooms)
+        return device->ooms > 0;
+    return device->footprint > other->footprint;
 }
 
-static device_list list_devices(struct survey *const *surveys, size_t count)
+struct report_page *report_page_create(void)
 {
-    device_list devices = {0};
+    struct report_page *page = memory_zeroed(1, sizeof *page);
 
-    for (size_t i = 0; i < count; i++) {
-        array_for_each (device, &surveys[i]->devices) {
-            struct listed_device listed = {surveys[i], device, .order = devices.count};
+    json_aside_begin(&page->processes);
+    page->processes.items.is_compact = true;
+    return page;
+}
 
-            array_for_each (oom, &surveys[i]->log.ooms) {
-                listed.ooms += concerns(oom, device) ? oom->count : 0;
-                listed.failed |= concerns(oom, device) && oom->outcome != OUTCOME_CAUGHT;
-            }
-            array_push(&devices, listed);
-        }
+static void list_device(struct report_page *page, struct survey *survey,
+                        const struct device_summary *device)
+{
+    size_t place = page->devices.count;
+    struct listed_device listed = {
+        .pid = survey->pid,
+        .rank = survey->rank,
+        .ordinal = device->ordinal,
+        .name = device->name ? string_format("%s", device->name) : NULL,
+        .counters = device->counters,
+        .footprint = device->peak_footprint,
+        .peak_in_gap = device->peak_in_gap,
+        .process = page->process_count,
+        .order = page->devices.count,
+        .survey = survey,
+        .device = device,
+    };
+
+    array_for_each (oom, &survey->log.ooms) {
+        listed.ooms += concerns(oom, device) ? oom->count : 0;
+        listed.failed |= concerns(oom, device) && oom->outcome != OUTCOME_CAUGHT;
     }
-    array_sort(&devices, worst_first);
-    return devices;
+    while (place > 0 && is_worse(&listed, &page->devices.items[place - 1]))
+        place--;
+    array_insert(&page->devices, place, listed);
 }
 
-static void write_index(struct section *section, struct survey *const *surveys, size_t count,
-                        const device_list *devices, size_t shown)
+void report_page_add(struct report_page *page, struct survey *survey)
+{
+    array_for_each (device, &survey->devices)
+        list_device(page, survey, device);
+    json_process(&page->processes.items, survey);
+    page->process_count++;
+}
+
+static size_t shown_count(const struct report_page *page)
+{
+    return page->devices.count < MOST_SHOWN_DEVICES ? page->devices.count : MOST_SHOWN_DEVICES;
+}
+
+/* The place of the process's worst device, or shown_count if it has none that is shown in full. */
+static size_t first_shown(const struct report_page *page, const struct survey *survey)
+{
+    size_t place = 0;
+
+    while (place < shown_count(page) && page->devices.items[place].survey != survey)
+        place++;
+    return place;
+}
+
+bool report_page_needs(const struct report_page *page, const struct survey *survey)
+{
+    return first_shown(page, survey) < shown_count(page);
+}
+
+static void write_index(struct section *section, struct report_page *page)
 {
     struct json *json = section_open(section);
 
     json_string(json, "kind", "report");
-    json_processes_fields(json, surveys, count);
+    json_aside_end(&page->processes, json, "processes");
     json_begin_array(json, "devices");
-    for (size_t i = 0; i < devices->count; i++) {
-        const struct listed_device *listed = &devices->items[i];
-        const struct device_summary *device = listed->device;
-        size_t process = 0;
+    for (size_t i = 0; i < page->devices.count; i++) {
+        const struct listed_device *listed = &page->devices.items[i];
 
-        while (surveys[process] != listed->survey)
-            process++;
         json_begin_object(json, NULL);
-        json_identity_fields(json, listed->survey, device->id);
-        json_integer(json, "process", (int64_t)process);
+        json_figure(json, "pid", listed->pid);
+        json_figure(json, "rank", listed->rank);
+        json_figure(json, "device", listed->ordinal);
+        json_integer(json, "process", (int64_t)listed->process);
         json_integer(json, "order", (int64_t)listed->order);
-        json_figure(json, "section", i < shown ? (int64_t)i + 1 : UNKNOWN);
-        json_string(json, "name", device->name);
-        json_figure(json, "peak_allocated_bytes", device->counters.peak_allocated);
-        json_figure(json, "peak_reserved_bytes", device->counters.peak_reserved);
-        json_figure(json, "allocations", device->counters.allocations);
-        json_bool(json, "peak_in_gap", device->peak_in_gap);
+        json_figure(json, "section", i < shown_count(page) ? (int64_t)i + 1 : UNKNOWN);
+        json_string(json, "name", listed->name);
+        json_figure(json, "peak_allocated_bytes", listed->counters.peak_allocated);
+        json_figure(json, "peak_reserved_bytes", listed->counters.peak_reserved);
+        json_bool(json, "peak_in_gap", listed->peak_in_gap);
         json_integer(json, "ooms", listed->ooms);
         json_end_object(json);
     }
@@ -137,18 +182,33 @@ static void write_moments(struct moment_writer *writer, const struct device_view
 static void write_leaks(struct moment_writer *writer, const struct leaks_view *view)
 {
     struct json *json = writer->json;
-    struct leaks_view largest = *view;
+    const size_t count = view->leaks.list.count;
 
-    if (largest.leaks.list.count > writer->detail / LEAST_DETAIL)
-        largest.leaks.list.count = writer->detail / LEAST_DETAIL;
     json_begin_object(json, "growth");
-    json_leaks_fields(json, &largest, 1);
-    json_integer(json, "count", (int64_t)view->leaks.list.count);
-    json_begin_array(json, "stacks");
-    array_for_each (leak, &largest.leaks.list)
-        json_integer(json, NULL, names_stack(&writer->names, leak->stack));
+    json_growth_fields(json, view);
+    json_integer(json, "count", (int64_t)count);
+    json_begin_array(json, "leaks");
+    for (size_t i = 0; i < count && i < writer->detail / LEAST_DETAIL; i++) {
+        const struct leak *leak = &view->leaks.list.items[i];
+
+        json_begin_object(json, NULL);
+        json_leak_fields(json, &view->survey->sites, leak);
+        json_integer(json, "stack", names_stack(&writer->names, leak->stack));
+        json_end_object(json);
+    }
     json_end_array(json);
     json_end_object(json);
+}
+
+static void write_explanation(struct json *json, const struct explanation *explanation)
+{
+    json_begin_array(json, "ooms");
+    json_explained_ooms(json, explanation);
+    json_end_array(json);
+    json_integer(json, "unlisted_ooms", explanation->survey->log.ungrouped);
+    json_begin_array(json, "headroom");
+    json_headrooms(json, explanation);
+    json_end_array(json);
 }
 
 static void write_device(struct section *section, const struct device_view *view, size_t detail,
@@ -159,7 +219,7 @@ static void write_device(struct section *section, const struct device_view *view
         {.sites = &view->survey->sites}, detail,
     };
 
-    json_explanations_fields(writer.json, &view->explanation, 1);
+    write_explanation(writer.json, &view->explanation);
     write_course(writer.json, &view->timeline, &view->breakdown, writer.steps);
     write_moments(&writer, view, sample_stride);
     write_leaks(&writer, &view->leaks);
@@ -226,18 +286,15 @@ static void show_device(struct section *section, const struct explanation *expla
     array_free(&view.explanation.devices);
 }
 
-static void show_process(struct section *sections, struct survey *survey,
-                         const struct listed_device *devices, size_t shown)
+/* Shows the device at `first`, and the later ones of the same process. */
+static void show_process(struct section *sections, const struct report_page *page, size_t first)
 {
-    size_t first = 0;
-
-    while (first < shown && devices[first].survey != survey)
-        first++;
-    if (first == shown)
-        return;
-
+    const struct listed_device *devices = page->devices.items;
+    const size_t shown = shown_count(page);
+    struct survey *survey = devices[first].survey;
     struct explanation explanation = explanation_of(survey);
     struct steps steps = steps_find(survey->trace, &survey->sites);
+
     for (size_t i = first; i < shown; i++) {
         if (devices[i].survey == survey)
             show_device(&sections[i + 1], &explanation, &steps, devices[i].device, (int64_t)shown);
@@ -246,15 +303,18 @@ static void show_process(struct section *sections, struct survey *survey,
     explanation_free(&explanation);
 }
 
-void html_write_report(const char *path, struct survey *const *surveys, size_t count)
+void html_write_report(const char *path, struct report_page *page)
 {
-    device_list devices = list_devices(surveys, count);
-    size_t shown = devices.count < MOST_SHOWN_DEVICES ? devices.count : MOST_SHOWN_DEVICES;
     struct section sections[MOST_SHOWN_DEVICES + 1] = {0};
 
-    write_index(sections, surveys, count, &devices, shown);
-    for (size_t i = 0; i < count; i++)
-        show_process(sections, surveys[i], devices.items, shown);
-    document_write(path, sections, shown + 1);
-    array_free(&devices);
+    write_index(sections, page);
+    for (size_t i = 0; i < shown_count(page); i++) {
+        if (first_shown(page, page->devices.items[i].survey) == i)
+            show_process(sections, page, i);
+    }
+    document_write(path, sections, shown_count(page) + 1);
+    array_for_each (listed, &page->devices)
+        free(listed->name);
+    array_free(&page->devices);
+    free(page);
 }

@@ -15,13 +15,8 @@ function creepText(creep) {
 
 /** @param {import("./types").Device} device */
 export function leaksCard(device) {
-  const {
-    leaks,
-    stacks,
-    count,
-    devices: [growth],
-  } = device.growth;
-  const creep = growth.creeping_fragmentation;
+  const { growth } = device;
+  const { leaks, count, creeping_fragmentation: creep } = growth;
   const none = growth.enough_steps
     ? "None: no site keeps growing from step to step."
     : "There are too few steps to tell a leak from warm-up.";
@@ -40,7 +35,7 @@ export function leaksCard(device) {
             html(
               "div",
               {},
-              siteName(device, siteNumber(device, stacks[index])),
+              siteName(device, siteNumber(device, leak.stack)),
               html("p", {}, leak.evidence.text),
               (!index || leak.remedy !== leaks[index - 1].remedy) && hint(leak.remedy)
             )

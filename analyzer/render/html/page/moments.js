@@ -68,9 +68,9 @@ export function momentChooser(device, choose) {
  * @param {Device} device @param {import("./types").Part[]} parts
  */
 function mostTelling(device, parts) {
-  const [leak] = device.growth.stacks;
+  const [leak] = device.growth.leaks;
   const blocks = parts.filter((part) => part.blocks);
-  const leaked = blocks.filter(({ stack }) => stack === leak);
+  const leaked = blocks.filter(({ stack }) => leak && stack === leak.stack);
   return Math.max(parts.indexOf(highest(leaked.length ? leaked : blocks, ({ size }) => size)), 0);
 }
 

@@ -134,6 +134,7 @@ export interface Moment {
 }
 
 export interface Leak {
+  stack: number;
   bytes_per_step: number;
   remedy: string;
   evidence: { text: string };
@@ -142,12 +143,9 @@ export interface Leak {
 export interface Growth {
   count: number;
   leaks: Leak[];
-  stacks: number[];
-  devices: {
-    enough_steps: boolean;
-    steps_until_oom: Figure;
-    creeping_fragmentation: Record<string, number> | null;
-  }[];
+  enough_steps: boolean;
+  steps_until_oom: Figure;
+  creeping_fragmentation: Record<string, number> | null;
 }
 
 export interface Frame {
@@ -194,7 +192,6 @@ export interface Listed extends Peaks {
   process: number;
   order: number;
   section: Figure;
-  allocations: Figure;
   peak_in_gap: boolean;
   ooms: number;
 }

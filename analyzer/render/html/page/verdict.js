@@ -128,12 +128,7 @@ function peakHeadline({ device, listed, label }, moment) {
   if (leak) {
     return [
       html("h1", { class: "warning" }, `${label} leaks ${sizeText(leak.bytes_per_step)} a step`),
-      html(
-        "p",
-        { class: "where" },
-        "at ",
-        siteName(device, siteNumber(device, device.growth.stacks[0]))
-      ),
+      html("p", { class: "where" }, "at ", siteName(device, siteNumber(device, leak.stack))),
     ];
   }
   const [verb, allocated, reserved] =
@@ -196,7 +191,7 @@ function peakVerdict(subject, moment) {
 
 /** @param {Device} device */
 function stepsLeftText(device) {
-  const steps = device.growth.devices[0].steps_until_oom;
+  const steps = device.growth.steps_until_oom;
   return (
     steps !== null &&
     ` With the leak, it lasts for an estimated ${counted(steps, "more step")} at most.`
