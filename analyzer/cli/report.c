@@ -157,7 +157,7 @@ static struct job report(struct input *input, enum grouping grouping, size_t row
     else
         print_job_findings(&view->terminal, &job);
     if (html)
-        html_write_report(html, reporter.page);
+        html_write_report(html, reporter.page, &job);
     surveys_close(&reporter.for_page);
     return job;
 }

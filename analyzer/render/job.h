@@ -21,6 +21,13 @@ void print_difference(const struct text_view *view, const struct difference *dif
 void print_job_notes(const struct terminal *terminal, const struct job *job,
                      const struct member *shown);
 
+/* The page has these too. Each is NULL where there is nothing to say, and the caller frees it. */
+char *spread_sentence(const struct job *job, bool *has_outliers);
+char *first_failure_sentence(const struct job *job);
+char *missing_ranks_sentence(const struct job *job);
+
+void json_job_findings(struct json *json, const struct job *job);
+
 /* complete and simulated. */
 void json_job_status_fields(struct json *json, const struct job *job);
 

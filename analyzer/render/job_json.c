@@ -73,7 +73,7 @@ static void json_failures(struct json *json, const struct job *job)
     json_end_array(json);
 }
 
-static void json_findings(struct json *json, const struct job *job)
+void json_job_findings(struct json *json, const struct job *job)
 {
     json_begin_array(json, "findings");
     array_for_each (finding, &job->findings) {
@@ -129,7 +129,7 @@ void json_job(struct json *json, const struct job *job, const struct difference 
         json_end_object(json);
     }
     json_failures(json, job);
-    json_findings(json, job);
+    json_job_findings(json, job);
     json_cards(json, job);
     json_begin_array(json, "missing_ranks");
     array_for_each (rank, &job->missing_ranks)

@@ -74,25 +74,60 @@ static void add_row(struct table *table, const struct job *job, const struct mem
     table_cell(table, "%s", remark_on(member, use));
 }
 
-static void print_outliers(const struct terminal *terminal, const struct job *job)
+static bool has_outlier(const struct member *member)
 {
-    member_list outliers = {0};
+    array_for_each (use, &member->uses) {
+        if (use->is_outlier)
+            return true;
+    }
+    return false;
+}
+
+static bool has_no_known_end(const struct member *member)
+{
+    return member->lacks_end && !is_known(member->failure_time);
+}
+
+/* As members_text, or NULL where there are none. */
+static char *members_that(const struct job *job, bool (*matches)(const struct member *member))
+{
+    member_list members = {0};
 
     array_for_each (member, &job->members) {
-        array_for_each (use, &(*member)->uses) {
-            if (use->is_outlier)
-                array_push(&outliers, *member);
-        }
+        if (matches(*member))
+            array_push(&members, *member);
     }
 
-    char *names = members_text(&outliers);
-    terminal_blank_line(terminal);
-    terminal_line(terminal, outliers.count ? STYLE_WARNING : STYLE_PLAIN,
-                  "The median footprint is %s, and the largest %s (%s). Outliers: %s.",
-                  SIZE_TEXT(job->median->footprint), SIZE_TEXT(job->worst->footprint),
-                  job->worst->member->name, outliers.count ? names : "none");
+    char *names = members.count ? members_text(&members) : NULL;
+    array_free(&members);
+    return names;
+}
+
+char *spread_sentence(const struct job *job, bool *has_outliers)
+{
+    char *names = members_that(job, has_outlier);
+    char *sentence = NULL;
+
+    *has_outliers = names != NULL;
+    if (job->worst != job->median)
+        sentence =
+            string_format("The median footprint is %s, and the largest %s (%s). Outliers: %s.",
+                          SIZE_TEXT(job->median->footprint), SIZE_TEXT(job->worst->footprint),
+                          job->worst->member->name, names ? names : "none");
     free(names);
-    array_free(&outliers);
+    return sentence;
+}
+
+static void print_spread(const struct terminal *terminal, const struct job *job)
+{
+    bool has_outliers;
+    char *sentence = spread_sentence(job, &has_outliers);
+
+    if (sentence) {
+        terminal_blank_line(terminal);
+        terminal_line(terminal, has_outliers ? STYLE_WARNING : STYLE_PLAIN, "%s", sentence);
+    }
+    free(sentence);
 }
 
 void print_ranks(const struct terminal *terminal, const struct job *job)
@@ -116,8 +151,7 @@ void print_ranks(const struct terminal *terminal, const struct job *job)
         }
     }
     table_print(&table, terminal);
-    if (job->worst != job->median)
-        print_outliers(terminal, job);
+    print_spread(terminal, job);
 }
 
 static struct site_text trouble_text(const struct member *member)
@@ -165,22 +199,14 @@ static void print_later_troubles(const struct terminal *terminal, const struct j
 
 static void print_unended(const struct terminal *terminal, const struct job *job)
 {
-    member_list unended = {0};
+    char *names = members_that(job, has_no_known_end);
 
-    array_for_each (member, &job->members) {
-        if ((*member)->lacks_end && !is_known((*member)->failure_time))
-            array_push(&unended, *member);
-    }
-    if (!unended.count)
-        return;
-
-    char *names = members_text(&unended);
-    terminal_line(terminal, STYLE_PLAIN,
-                  "%s left no end to the trace, and so no time of failure. A launcher kills the "
-                  "other ranks when one fails, but a crash looks the same.",
-                  capitalised(names).text);
+    if (names)
+        terminal_line(terminal, STYLE_PLAIN,
+                      "%s left no end to the trace, and so no time of failure. A launcher kills "
+                      "the other ranks when one fails, but a crash looks the same.",
+                      capitalised(names).text);
     free(names);
-    array_free(&unended);
 }
 
 static void print_all_clear(const struct terminal *terminal, const struct job *job)
@@ -194,21 +220,31 @@ static void print_all_clear(const struct terminal *terminal, const struct job *j
                   use && is_known(use->headroom) ? "had the least room" : "held the most");
 }
 
-void print_failures(const struct terminal *terminal, const struct job *job)
+char *first_failure_sentence(const struct job *job)
 {
     const struct member *first = job_first_failure(job);
-    const char *host = first && job->hosts > 1 ? first->host : "";
+
+    if (!first)
+        return NULL;
+
+    const char *host = job->hosts > 1 ? first->host : "";
+    return string_format("%s%s%s failed first: it %s.", capitalised(first->name).text,
+                         *host ? " on " : "", host, trouble_text(first).text);
+}
+
+void print_failures(const struct terminal *terminal, const struct job *job)
+{
+    char *first = first_failure_sentence(job);
 
     if (first)
-        terminal_line(terminal, STYLE_BAD, "%s%s%s failed first: it %s.",
-                      capitalised(first->name).text, *host ? " on " : "", host,
-                      trouble_text(first).text);
+        terminal_line(terminal, STYLE_BAD, "%s", first);
     else if (job->troubled.count)
         terminal_line(terminal, STYLE_BOLD, "No process died of an OOM.");
     else
         print_all_clear(terminal, job);
     print_later_troubles(terminal, job);
     print_unended(terminal, job);
+    free(first);
 }
 
 /* Findings of a kind are adjacent, and many hosts tend to repeat each other's. */
@@ -300,6 +336,17 @@ static void print_shared_notes(const struct terminal *terminal, const shared_not
                       notes->count - end);
 }
 
+char *missing_ranks_sentence(const struct job *job)
+{
+    if (!job->missing_ranks.count)
+        return NULL;
+
+    char *names = numbers_text("rank", "ranks", &job->missing_ranks);
+    char *sentence = string_format("No trace of %s could be read here.", names);
+    free(names);
+    return sentence;
+}
+
 void print_job_notes(const struct terminal *terminal, const struct job *job,
                      const struct member *shown)
 {
@@ -312,14 +359,12 @@ void print_job_notes(const struct terminal *terminal, const struct job *job,
     const size_t first = notes.count;
     array_for_each (member, &job->members)
         add_notes(&notes, &places, *member);
-    if (notes.count > first || job->missing_ranks.count)
-        terminal_blank_line(terminal);
-    if (job->missing_ranks.count) {
-        char *names = numbers_text("rank", "ranks", &job->missing_ranks);
 
-        terminal_line(terminal, STYLE_WARNING, "Note: No trace of %s could be read here.", names);
-        free(names);
-    }
+    char *missing = missing_ranks_sentence(job);
+    if (notes.count > first || missing)
+        terminal_blank_line(terminal);
+    print_notes(terminal, &missing, missing != NULL);
+    free(missing);
     print_shared_notes(terminal, &notes, first);
     array_for_each (note, &notes)
         array_free(&note->members);

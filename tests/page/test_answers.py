@@ -175,6 +175,24 @@ def test_the_rank_that_failed_opens_first(show, tmp_path):
     expect(page.locator("h1")).to_contain_text("peaked at 100 MiB")
 
 
+def test_the_page_has_what_the_text_says_of_the_job(show, tmp_path):
+    (tmp_path / "job").mkdir()
+    for rank, size in enumerate([GIB, GIB, 3 * GIB]):
+        trace = MadeTrace(8 * GIB)
+        for key, value in {"rank": rank, "host": "node", "device_count": 2}.items():
+            trace.define(Kind.PROPERTY, key, str(value))
+        trace.own_segment(BASE, size)
+        trace.write(tmp_path / "job" / f"{rank}.vrt", status=3 * (rank == 1))
+    job = show("report", tmp_path / "job").locator("#job")
+    findings = vramtrace_json("report", tmp_path / "job")["job"]["findings"]
+    assert {finding["kind"] for finding in findings} == {"shared_card", "unused_gpus"}
+    for finding in findings:
+        expect(job).to_contain_text(finding["text"] + finding["remedy"])
+    expect(job).to_contain_text("Rank 1 failed first: it exited with status 3")
+    expect(job).to_contain_text("the largest 3.00 GiB (rank 2). Outliers: rank 2.")
+    expect(show("report", tmp_path / "job" / "1.vrt").locator("#job")).to_have_count(0)
+
+
 @pytest.mark.parametrize("size", [1280, 20 * MIB + MIB // 2, GIB - 512, GIB + GIB // 8])
 def test_sizes_read_as_in_the_terminal(show, tmp_path, size):
     trace = MadeTrace()

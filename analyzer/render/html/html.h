@@ -2,6 +2,7 @@
 #ifndef VRAMTRACE_RENDER_HTML_HTML_H
 #define VRAMTRACE_RENDER_HTML_HTML_H
 
+#include "analysis/job/job.h"
 #include "analysis/sizing/comparison.h"
 #include "fit/fit.h"
 
@@ -21,7 +22,7 @@ void report_page_add(struct report_page *page, struct survey *survey);
 bool report_page_needs(const struct report_page *page, const struct survey *survey);
 
 /* Each says on standard error what it wrote, or exits. The first frees the page. */
-void html_write_report(const char *path, struct report_page *page);
+void html_write_report(const char *path, struct report_page *page, const struct job *job);
 void html_write_comparison(const char *path, const struct comparison *comparison);
 void html_write_fit(const char *path, const struct fit_result *result, char *const *command);
 

@@ -5,6 +5,7 @@
 #include "render/html/document.h"
 #include "render/html/html.h"
 #include "render/html/moment.h"
+#include "render/job.h"
 #include "render/json_parts.h"
 #include "render/leaks.h"
 
@@ -130,12 +131,34 @@ bool report_page_needs(const struct report_page *page, const struct survey *surv
     return first_shown(page, survey) < shown_count(page);
 }
 
-static void write_index(struct section *section, struct report_page *page)
+static void write_sentence(struct json *json, const char *key, char *sentence)
+{
+    json_string(json, key, sentence);
+    free(sentence);
+}
+
+static void write_job(struct json *json, const struct job *job)
+{
+    bool has_outliers;
+
+    json_begin_object(json, "job");
+    write_sentence(json, "first_failure",
+                   job->members.count > 1 ? first_failure_sentence(job) : NULL);
+    write_sentence(json, "spread", spread_sentence(job, &has_outliers));
+    json_bool(json, "has_outliers", has_outliers);
+    write_sentence(json, "missing_ranks", missing_ranks_sentence(job));
+    json_strings(json, "unreadable", job->unreadable.items, job->unreadable.count);
+    json_job_findings(json, job);
+    json_end_object(json);
+}
+
+static void write_index(struct section *section, struct report_page *page, const struct job *job)
 {
     struct json *json = section_open(section);
 
     json_string(json, "kind", "report");
     json_aside_end(&page->processes, json, "processes");
+    write_job(json, job);
     json_begin_array(json, "devices");
     for (size_t i = 0; i < page->devices.count; i++) {
         const struct listed_device *listed = &page->devices.items[i];
@@ -303,11 +326,11 @@ static void show_process(struct section *sections, const struct report_page *pag
     explanation_free(&explanation);
 }
 
-void html_write_report(const char *path, struct report_page *page)
+void html_write_report(const char *path, struct report_page *page, const struct job *job)
 {
     struct section sections[MOST_SHOWN_DEVICES + 1] = {0};
 
-    write_index(sections, page);
+    write_index(sections, page, job);
     for (size_t i = 0; i < shown_count(page); i++) {
         if (first_shown(page, page->devices.items[i].survey) == i)
             show_process(sections, page, i);

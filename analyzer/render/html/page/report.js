@@ -4,6 +4,7 @@ import { byId, card, fill, heading, hint, html } from "./dom.js";
 import { flameCard } from "./flame.js";
 import { countText } from "./format.js";
 import { notesCard, showSubject } from "./frame.js";
+import { jobCard } from "./job.js";
 import { leaksCard } from "./leaks.js";
 import { insideCard, momentChooser } from "./moments.js";
 import { sizeColumn, sortableTable } from "./table.js";
@@ -40,6 +41,7 @@ function deviceCards(report, listed, device) {
   choose(mainMoment(device));
   return [
     verdict.element,
+    jobCard(report.job),
     timeline && timeline.element,
     device.growth.count > 0 && leaks,
     html("div", { class: "column" }, ...views.map(({ element }) => element)),
@@ -118,7 +120,7 @@ export async function showReport(report) {
         ? deviceCards(report, listed, device)
         : [card("verdict", html("h1", {}, "This input shows no use of a GPU"))]),
       others,
-      notesCard(process.notes)
+      notesCard([...process.notes, ...report.job.unreadable])
     );
   };
 

@@ -203,8 +203,19 @@ export interface Subject {
   complete: boolean;
 }
 
+/** Its texts are sentences, or null where there is nothing to say. */
+export interface Job {
+  first_failure: string | null;
+  spread: string | null;
+  has_outliers: boolean;
+  missing_ranks: string | null;
+  unreadable: string[];
+  findings: { kind: string; text: string; remedy: string }[];
+}
+
 export interface Report {
   kind: "report";
+  job: Job;
   processes: Process[];
   devices: Listed[];
 }
