@@ -87,11 +87,12 @@ static bool show_process(struct survey *survey, const struct task *task, void *c
 static int run_leaks(int argc, char **argv)
 {
     struct input input;
-    bool is_check = false, all = false;
+    bool is_check = false;
+    int64_t rows = USUAL_ROWS;
     const struct option_spec options[] = {
         {"fail", NULL, "Exit with 1 if there is a leak, or too few steps to tell",
          .flag = &is_check},
-        {"all", NULL, "Show every leak", .flag = &all},
+        {"top", "N", "Show N leaks, or all with 0", .number = &rows},
         JSON_OPTION(&input.json),
         {0},
     };
@@ -101,7 +102,7 @@ static int run_leaks(int argc, char **argv)
     input_list(&input);
     input_sort(&input);
     listing_begin(&writer.listing, &input, "devices");
-    writer.listing.view.rows = all ? SIZE_MAX : USUAL_ROWS;
+    writer.listing.view.rows = rows_for_top(rows);
 
     struct job job = job_read(&input, show_process, &writer);
     listing_end(&writer.listing, &job);

@@ -101,7 +101,7 @@ static void json_trial(struct json *json, const struct trial *trial)
     json_figure(json, "peak_allocated_bytes", trial->peak_allocated);
     json_figure(json, "peak_reserved_bytes", trial->peak_reserved);
     json_figure(json, "capacity_bytes", trial->capacity);
-    json_integer(json, "steps", trial->steps);
+    json_integer(json, "step_count", trial->steps);
     json_figure(json, "oom_step", trial->oom_step);
     json_string(json, "cause", trial->cause);
     json_seconds(json, "seconds", trial->microseconds);

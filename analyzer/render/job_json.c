@@ -127,6 +127,8 @@ void json_job(struct json *json, const struct job *job, const struct difference 
         json_rows(json, "categories", &difference->categories);
         json_rows(json, "sites", &difference->sites);
         json_end_object(json);
+    } else {
+        json_null(json, "difference");
     }
     json_failures(json, job);
     json_job_findings(json, job);

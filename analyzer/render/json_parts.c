@@ -15,7 +15,7 @@ static void json_location_fields(struct json *json, const struct location *locat
     json_text_if_any(json, "function", location->function);
     if (*location->module) {
         json_string(json, "module", location->module);
-        json_figure(json, "address", (int64_t)location->address);
+        json_address(json, "address", location->address);
     }
 }
 
@@ -70,7 +70,7 @@ void json_holders(struct json *json, const char *key, const struct scene *scene,
         json_integer(json, "bytes", holder->bytes);
         if (term == TERM_STRANDED) {
             json_integer(json, "live_bytes", holder->live);
-            json_bool(json, "private_pool", holder->is_private_pool);
+            json_bool(json, "in_private_pool", holder->is_private_pool);
         }
         json_integer(json, "requested_bytes", holder->requested);
         json_integer(json, "blocks", holder->blocks);

@@ -47,7 +47,7 @@ static void print_each_leak(const struct text_view *view, const struct leaks_vie
             terminal_line(terminal, STYLE_GOOD, "    %s", last_remedy = leak_remedy(leak));
     }
     if (count > view->rows)
-        terminal_line(terminal, STYLE_DIM, "  %zu smaller ones; --all shows them",
+        terminal_line(terminal, STYLE_DIM, "  %zu smaller ones; --top 0 shows them",
                       count - view->rows);
 }
 

@@ -136,8 +136,9 @@ void json_outcome_fields(struct json *json, const struct replay_result *result, 
     }
     json_begin_object(json, "failure");
     json_figure(json, "step", step);
-    json_figure(json, "request_bytes", result->failure.request);
-    json_figure(json, "needed_bytes", result->failure.needed);
+    /* A recorded state that is too large fails without a request. */
+    json_figure(json, "request_bytes", result->failure.request ? result->failure.request : UNKNOWN);
+    json_figure(json, "needed_bytes", result->failure.request ? result->failure.needed : UNKNOWN);
     json_figure(json, "shortfall_bytes", result->shortfall);
     json_bool(json, "direct", result->failure.is_direct);
     json_site(json, "site", sites, result->failure.stack);

@@ -154,7 +154,8 @@ void json_map(struct json *json, const char *key, struct survey *survey, const s
         json_address(json, "address", segment->spans->address);
         json_integer(json, "bytes", segment->size);
         json_figure(json, "stream", (int64_t)segment->spans->stream);
-        json_figure(json, "private_pool", (int64_t)segment->spans->private_pool);
+        json_figure(json, "private_pool",
+                    segment->spans->private_pool ? (int64_t)segment->spans->private_pool : UNKNOWN);
         json_bool(json, "expandable", segment->spans->flags & VRT_SEGMENT_EXPANDABLE);
         json_begin_array(json, "blocks");
         for (size_t i = 0; i < segment->piece_count; i++)

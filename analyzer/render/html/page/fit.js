@@ -127,8 +127,9 @@ function fitVerdict({ ending, largest, steps, trials }) {
           { class: "cause" },
           `It peaks at ${peaksText(best)}. `,
           next ? `${countText(next.value)} runs ${outcomeText(next)}. ` : null,
-          best.steps < steps
-            ? `That holds for the whole program, which ended after ${counted(best.steps, "step")}.`
+          best.step_count < steps
+            ? "That holds for the whole program, which ended after " +
+                `${counted(best.step_count, "step")}.`
             : `That holds for the first ${counted(steps, "step")}; later ones can need more.`
         )
       : null

@@ -42,7 +42,8 @@ export function leaksCard(device) {
           )
         )
       ),
-    count > leaks.length && hint(`\`vramtrace leaks --all\` lists all ${counted(count, "leak")}.`),
+    count > leaks.length &&
+      hint(`\`vramtrace leaks --top 0\` lists all ${counted(count, "leak")}.`),
     creep && html("p", {}, html("b", {}, "Creeping fragmentation: "), creepText(creep))
   );
 }

@@ -224,7 +224,7 @@ export interface Trial extends Peaks {
   value: number;
   fits: boolean;
   capacity_bytes: Figure;
-  steps: number;
+  step_count: number;
   oom_step: Figure;
   cause: string | null;
 }
