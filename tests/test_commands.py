@@ -1,0 +1,406 @@
+"""What a release has promised stays, and docs/commands.md says exactly what there is."""
+
+import collections
+import json
+import pickle
+import re
+
+import pytest
+
+from support import GIB, MIB, ROOT, VRAMTRACE, built_program, run_program, vramtrace, vramtrace_json
+from support.made_trace import Kind, MadeTrace
+
+BASE = 1 << 40
+POOL = 2
+RANGE_BEGIN, RANGE_END, READBACK = 50, 51, 38
+
+SHARED_SECTION = "What the analyses share"
+
+CHOOSING = "--device --rank --own"
+LAUNCHING = "-o --output --force --simulate --gpus --capacity --steps"
+SCENARIO = "--alloc-conf --gpu --capacity"
+
+# Add to these two with each release, and never take away.
+RELEASED_OPTIONS = {
+    "run": f"{LAUNCHING} --max-size --no-record",
+    "report": f"{CHOOSING} --json --html --by --top --fail-above",
+    "explain": f"{CHOOSING} --json",
+    "timeline": f"{CHOOSING} --json --from --to --steps --points --map",
+    "export": f"{CHOOSING} --format -o --output",
+    "steps": f"{CHOOSING} --json --all",
+    "leaks": f"{CHOOSING} --json --fail --top",
+    "compare": f"{CHOOSING} --json --html --top",
+    "replay": f"{CHOOSING} --json {SCENARIO}",
+    "predict": f"{CHOOSING} --json {SCENARIO} --at",
+    "fit": f"{LAUNCHING} --json --html --min --max",
+    "watch": f"{CHOOSING} --json --once",
+    "doctor": "--json",
+}
+
+TOP = "schema complete simulated processes"
+WHO = "pid rank device"
+PEAKS = "peak_allocated_bytes peak_reserved_bytes"
+SITE = "file line function own node library model"
+HOLDER = f"{SITE} bytes requested_bytes blocks category"
+CATEGORIES = "weights gradients optimizer_state activations temporaries workspace other"
+USE = f"{WHO} host peak_footprint_bytes context_only"
+SIDES = "name median_bytes worst_bytes"
+BLOCK = "address bytes state requested_bytes strands_bytes category site"
+USAGE = f"{WHO} {PEAKS} seconds floor_bytes allocations kernel_launches ooms"
+STEP_SOURCE = f"{WHO} source step_count passes_per_step"
+LEAK = f"{SITE} kind bytes_per_step evidence remedy"
+TREND = "category bytes most_requested_bytes trend fixed_bytes bytes_per_sample"
+OUTCOME = f"""{PEAKS} fits capacity_bytes limit_bytes outside_bytes margin_bytes retries failure
+    assumptions"""
+REPLAY = f"""{WHO} {OUTCOME} allocator allocator_settings caught_ooms ends_at_oom rerun unbounded
+    recorded"""
+
+RELEASED_KEYS = {
+    "process": """path format pid rank host command seconds events peak_pinned_bytes
+        final_pinned_bytes self_check complete simulated_gpu exit_status gaps readbacks notes""",
+    "process.self_check": "totals_checked totals_off contradictions",
+    "process.gaps": "start_seconds seconds events",
+    "ledger": """capacity_bytes free_bytes other_processes_bytes untracked_bytes direct_bytes
+        reserved_bytes allocated_bytes pending_free_bytes stranded_bytes releasable_bytes
+        requested_bytes rounding_bytes unseen_bytes idle_bytes managed_bytes imported_bytes
+        oversubscribed_bytes""",
+    "frame": "file line function module address",
+    "site": f"{SITE} module address",
+    "holder": f"{HOLDER} frames",
+    "strander": f"{HOLDER} frames live_bytes in_private_pool",
+    "fix": "kind action reason allocator_settings replay",
+    "fix.replay": "gets_past spare_bytes verdict rerun",
+    "job": "worst median outliers difference failures findings cards missing_ranks unreadable",
+    "job.worst": USE,
+    "job.median": USE,
+    "job.difference": "terms categories sites",
+    "job.terms": SIDES,
+    "job.categories": SIDES,
+    "job.sites": f"{SITE} {SIDES}",
+    "job.failures": "pid rank host seconds_after_first cause exit_status",
+    "job.findings": "kind bytes text remedy processes",
+    "job.processes": "pid rank host",
+    "job.cards": "uuid name device users",
+    "job.users": USE,
+    "report": f"{TOP} devices by job",
+    "report.devices": f"""{WHO} {PEAKS} name uuid allocations peak_requested_bytes
+        peak_footprint_bytes peak_managed_bytes final_allocated_bytes final_reserved_bytes ooms
+        retries peak_in_gap ledger categories sites stranded_by pools closed_pools findings fixes
+        allocated_peak reserved_peak end""",
+    "report.categories": CATEGORIES,
+    "report.sites": HOLDER,
+    "report.pools": f"{PEAKS} name allocations peak_requested_bytes retries layout_known",
+    "report.closed_pools": "name bytes growths site",
+    "report.findings": "kind bytes text site",
+    "scene": """seconds site ledger largest_free_block_bytes categories requested_by_category
+        allocated_by stranded_by pending_by direct_by managed_by""",
+    "scene.categories": CATEGORIES,
+    "scene.requested_by_category": CATEGORIES,
+    "explain": f"{TOP} ooms unlisted_ooms headroom job notes",
+    "explain.ooms": f"""{WHO} summary cause request_bytes needed_bytes shortfall_bytes excess_bytes
+        limit_bytes direct ledger fatal count step after_step seconds last_seconds site idle
+        categories stranded_by allocated_by direct_by other_processes findings fixes frames source
+        log_line inferred""",
+    "explain.idle": """same_stream_bytes other_stream_bytes private_pool_bytes pending_free_bytes
+        largest_usable_bytes""",
+    "explain.categories": CATEGORIES,
+    "explain.other_processes": "pid bytes",
+    "explain.findings": "kind bytes text site",
+    "explain.headroom": f"{WHO} headroom_bytes live_headroom_bytes retries ledger findings fixes",
+    "timeline": f"{TOP} devices",
+    "timeline.devices": f"{WHO} end_seconds points map",
+    "timeline.points": """seconds event reserved_bytes allocated_bytes least_allocated_bytes
+        stranded_bytes largest_free_block_bytes direct_bytes ooms gap""",
+    "timeline.map": "seconds ledger segments loose_blocks",
+    "timeline.segments": "address bytes stream private_pool expandable blocks",
+    "timeline.blocks": BLOCK,
+    "timeline.loose_blocks": BLOCK,
+    "steps": f"{TOP} steps between_steps ranges devices",
+    "steps.steps": f"{USAGE} index start_seconds",
+    "steps.between_steps": f"{USAGE} after_step start_seconds",
+    "steps.ranges": f"{USAGE} name count",
+    "steps.devices": STEP_SOURCE,
+    "leaks": f"{TOP} devices leaks",
+    "leaks.devices": f"{STEP_SOURCE} enough_steps steps_until_oom creeping_fragmentation",
+    "leaks.creeping_fragmentation": """first_step last_step first_reserved_bytes
+        last_reserved_bytes first_allocated_bytes last_allocated_bytes""",
+    "leaks.leaks": f"{WHO} {LEAK} steps_until_oom frames",
+    "evidence": """text first_step last_step first_bytes last_bytes first_blocks last_blocks
+        interval_steps mass_frees after_last_step""",
+    "compare": f"{TOP} categories sites notes runs",
+    "compare.categories": TREND,
+    "compare.sites": f"{SITE} {TREND}",
+    "run": f"{WHO} {PEAKS} input n allocations ledger",
+    "replay": f"{TOP} {REPLAY} devices",
+    "replay.devices": REPLAY,
+    "replay.unbounded": PEAKS,
+    "replay.recorded": f"{PEAKS} allocations placed_as_recorded",
+    "failure": "step request_bytes needed_bytes shortfall_bytes direct site",
+    "predict": f"{TOP} {OUTCOME} at largest unmatched_share shares runs",
+    "predict.shares": "fixed linear quadratic",
+    "fit": "schema largest ending steps simulated trials notes",
+    "fit.trials": f"{PEAKS} value fits capacity_bytes step_count oom_step cause seconds",
+    "watch": "schema devices",
+    "watch.devices": f"{WHO} {PEAKS} running simulated step_count ooms ledger sites leaks",
+    "watch.sites": f"{SITE} bytes blocks",
+    "watch.leaks": LEAK,
+    "doctor": "schema checks",
+    "doctor.checks": "subject status text",
+}
+
+# Objects that are alike wherever they are, by the key that holds them.
+SHARED = {
+    "ledger": "ledger",
+    "site": "site",
+    "readbacks": "site",
+    "frames": "frame",
+    "model": "frame",
+    "fixes": "fix",
+    "evidence": "evidence",
+    "failure": "failure",
+    "runs": "run",
+    "stranded_by": "strander",
+    "job": "job",
+}
+SHARED |= {f"{term}_by": "holder" for term in ("allocated", "pending", "direct", "managed")}
+SHARED |= dict.fromkeys(["allocated_peak", "reserved_peak", "end"], "scene")
+
+MESSAGE = (
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB (GPU 0; 8.00 GiB total "
+    "capacity; 5.00 GiB already allocated; 1.00 GiB free; 6.00 GiB reserved in total by PyTorch)"
+)
+
+
+def rank_trace(rank, capacity=8 * GIB):
+    """Only a pool with this name is replayed."""
+    trace = MadeTrace(capacity)
+    assert trace.define(Kind.POOL, 1, 1, "PyTorch", 0) == POOL
+    for key, value in {"rank": rank, "pid": 100 + rank, "host": "node", "device_count": 2}.items():
+        trace.define(Kind.PROPERTY, key, str(value))
+    return trace
+
+
+def allocate(trace, address, size, stack):
+    trace.event(Kind.SEGMENT_ADD, address, POOL, stack, size)
+    trace.event(Kind.ALLOC, address, POOL, stack, size)
+
+
+def training(rank, batch, steps=12):
+    """A loop that leaks, and whose cache creeps."""
+    trace = rank_trace(rank)
+    line = trace.python("/job/train.py", 10)
+    model = trace.python("/job/lib/site-packages/model.py", 3, "forward", line)
+    native = trace.native("/job/libown.so", "allocate")
+    name = trace.string("work")
+    trace.event(Kind.DRIVER_ALLOC, 1, 1, native, 0, MIB, 100 * BASE)
+    trace.event(READBACK, 1, line, 4)
+    trace.event(Kind.STEP, line)
+    for step in range(1, steps + 1):
+        trace.event(RANGE_BEGIN, step, name)
+        allocate(trace, step * BASE, 20 * MIB, model)
+        allocate(trace, step * BASE + GIB, (batch + step) * 20 * MIB, line)
+        trace.event(Kind.FREE, step * BASE + GIB, POOL, line)
+        trace.event(RANGE_END, step)
+        trace.event(Kind.STEP, line)
+    return trace
+
+
+def fragmented():
+    """Its OOM is cured by a setting."""
+    trace = rank_trace(2, 5 * GIB)
+    line = trace.python("/job/train.py", 20)
+    allocate(trace, BASE, 4 * GIB, line)
+    trace.event(Kind.FREE, BASE, POOL, line)
+    trace.event(Kind.ALLOC, BASE, POOL, line, 2 * MIB)
+    trace.event(Kind.SAMPLE, 1, 5 * GIB, GIB // 2, 4 * GIB + 100 * MIB + 1, 412 * MIB + 1)
+    trace.event(Kind.NEIGHBOUR, 1, 77, 412 * MIB)
+    trace.event(Kind.OOM, POOL, line, 4 * GIB + 200 * MIB, 4 * GIB + 200 * MIB)
+    return trace
+
+
+@pytest.fixture(scope="module")
+def documents(tmp_path_factory):
+    """Each command's JSON, for inputs that between them bring out every key."""
+    job = tmp_path_factory.mktemp("job")
+    others = tmp_path_factory.mktemp("others")
+    small, large = (training(rank, 2 + 2 * rank).write(job / f"{rank}.vrt") for rank in (0, 1))
+    failed = fragmented().write(job / "2.vrt", status=1)
+    with_gap = training(0, 2)
+    closed_pool = with_gap.define(Kind.POOL, 6, 1, "slabs", 0)
+    with_gap.event(Kind.SEGMENT_ADD, 99 * BASE, closed_pool, 0, 2 * MIB)
+    with_gap.event(Kind.GAP, 1, 5000, 2_000_000)
+    gap = with_gap.write(others / "gap.vrt")
+    timeless = others / "timeless.pickle"
+    actions = ("segment_alloc", "alloc", "free_requested", "free_completed", "segment_free")
+    history = [{"action": action, "addr": BASE, "size": 2 * MIB} for action in actions]
+    timeless.write_bytes(pickle.dumps({"segments": [], "device_traces": [history]}))
+    sized = [f"2={small}", f"4={large}"]
+    program = [built_program("steps/frames"), "steady", 9, "{}"]
+    uses = [
+        ["report", job, "--by", "stack"],
+        ["report", gap],
+        ["explain", job],
+        ["explain", "-"],
+        ["timeline", timeless],
+        ["timeline", job, "--map", "peak"],
+        ["steps", job],
+        ["steps", timeless],
+        ["leaks", job],
+        ["compare", *sized],
+        ["replay", failed],
+        ["predict", *sized, "--at", 1000],
+        ["fit", "--simulate", "t4", "--max", 2, *program],
+        ["watch", job],
+    ]
+    checks = vramtrace_json("doctor", program[0], status=None)
+    return [("doctor", checks), *((use[0], vramtrace_json(*use, stdin=MESSAGE)) for use in uses)]
+
+
+def objects_in(value, owner):
+    """Each object, after the name of its kind: `ledger`, `report.devices` or `job.cards`."""
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item, owner)
+    elif isinstance(value, dict):
+        yield owner, value
+        for key, item in value.items():
+            is_process = key == "processes" and not owner.startswith("job")
+            inner = "process" if is_process else SHARED.get(key, f"{owner.split('.')[0]}.{key}")
+            yield from objects_in(item, inner)
+
+
+def sections_of(page):
+    parts = re.split(r"^## (.*)\n", (ROOT / "docs" / page).read_text(), flags=re.M)
+    return dict(zip(parts[1::2], parts[2::2]))
+
+
+def keys_in(text):
+    return set(re.findall(r"`([a-z][a-z_]*)`", text))
+
+
+def json_tables(section):
+    return "".join(re.findall(r"^\| JSON .*\n((?:\|.*\n)+)", section, re.M))
+
+
+def options_of(command):
+    lines = re.findall(r"^  (?:(-.), )?(--[a-z-]+)", vramtrace(command, "--help").stdout, re.M)
+    return {name for names in lines for name in names if name} - {"-h", "--help"}
+
+
+def test_no_released_option_is_gone():
+    for command, options in RELEASED_OPTIONS.items():
+        assert set(options.split()) <= options_of(command), command
+
+
+def test_every_option_is_documented():
+    sections = sections_of("commands.md")
+    commands = re.findall(r"^  (\w+)  +[A-Z]", vramtrace("--help").stdout, re.M)
+    assert {*commands, SHARED_SECTION} == set(sections)
+    for command in commands:
+        text = sections[command] + sections[SHARED_SECTION]
+        assert options_of(command) <= set(re.findall(r"`(--?[a-z-]+)", text)), command
+
+
+def test_no_released_key_is_gone(documents):
+    written = collections.defaultdict(set)
+    for command, document in documents:
+        for owner, found in objects_in(document, command):
+            written[owner].update(found)
+    for owner, keys in RELEASED_KEYS.items():
+        assert set(keys.split()) <= written[owner], owner
+
+
+def test_the_documented_keys_are_those_that_are_written(documents):
+    tables = {name: json_tables(text) for name, text in sections_of("commands.md").items()}
+    written = collections.defaultdict(set)
+    for command, document in documents:
+        for _, found in objects_in(document, command):
+            written[command].update(found)
+
+    shared = keys_in(tables[SHARED_SECTION])
+    assert shared <= set().union(*written.values())
+    for command, keys in written.items():
+        own = keys_in(tables[command])
+        linked = "".join(tables[name] for name in re.findall(r"\]\(#(\w+)\)", tables[command]))
+        of_job = keys_in(sections_of("ranks.md")["JSON"]) if "job" in own else set()
+        assert own <= keys <= own | shared | keys_in(linked) | of_job, command
+
+
+def test_a_key_for_bytes_or_an_address_has_one_type(documents):
+    for command, document in documents:
+        for owner, found in objects_in(document, command):
+            for key, value in found.items():
+                if key == "address":
+                    assert re.fullmatch("0x[0-9a-f]+", value), owner
+                elif key.endswith("bytes") and owner != "explain.inferred":
+                    sizes = value if command == "compare" and isinstance(value, list) else [value]
+                    assert all(size is None or type(size) is int for size in sizes), (owner, key)
+
+
+@pytest.fixture(scope="module")
+def many_ranks(tmp_path_factory):
+    """The names run against the ranks, and rank 70 holds the most."""
+    folder = tmp_path_factory.mktemp("ranks")
+    for rank in range(100):
+        training(rank, 9 if rank == 70 else 1, steps=6).write(folder / f"{100 - rank}.vrt")
+    return folder
+
+
+def with_few_files(*words):
+    """A process that is in memory has its file open, so this bounds how many are."""
+    result = run_program("prlimit", "--nofile=64", VRAMTRACE, *words, "--json")
+    assert "cannot read" not in result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("words", [["steps"], ["leaks"], ["replay"], ["timeline", "--points=2"]])
+def test_a_large_job_is_listed_a_few_ranks_at_a_time(many_ranks, words):
+    document = with_few_files(*words, many_ranks)
+    for key in ("devices", "processes"):
+        assert [each["rank"] for each in document[key]] == list(range(100))
+
+
+def test_of_a_large_job_only_the_worst_ranks_are_kept(many_ranks, tmp_path):
+    assert with_few_files("replay", many_ranks)["rank"] == 70
+    runs = with_few_files("compare", many_ranks, many_ranks)["runs"]
+    assert [run["rank"] for run in runs] == [70, 70]
+    assert with_few_files("report", many_ranks, "--html", tmp_path / "a.html")["complete"]
+
+
+def test_the_leaks_of_all_ranks_come_largest_first(tmp_path):
+    for rank, sizes in enumerate([(4, 2), (6, 3)]):
+        trace = rank_trace(rank)
+        stacks = {size: trace.python("/job/train.py", size) for size in sizes}
+        for step in range(1, 13):
+            for size, stack in stacks.items():
+                allocate(trace, step * BASE + size * GIB, size * MIB, stack)
+            trace.event(Kind.STEP, 0)
+        trace.write(tmp_path / f"{rank}.vrt")
+    leaks = vramtrace_json("leaks", tmp_path, "--fail", status=1)["leaks"]
+    assert [(leak["rank"], leak["line"]) for leak in leaks] == [(1, 6), (0, 4), (1, 3), (0, 2)]
+    text = vramtrace("leaks", tmp_path, "--top", 1).stdout
+    assert re.findall(r"(\d) MiB a step at", text) == ["4", "6"]
+
+
+def test_timeline_leaves_out_a_process_without_those_steps(tmp_path):
+    training(0, 1).write(tmp_path / "trainer.vrt")
+    training(1, 1, steps=1).write(tmp_path / "helper.vrt")
+    result = vramtrace("timeline", tmp_path, "--steps", 5, "--json")
+    assert [device["rank"] for device in json.loads(result.stdout)["devices"]] == [0]
+    assert "helper.vrt has 2 steps" in result.stderr
+    refusal = vramtrace("timeline", tmp_path, "--steps", 50, "--json", status=2)
+    assert ("no step 50" in refusal.error_line(), refusal.stdout) == (True, "")
+
+
+def test_export_overwrites_no_file_of_the_input(tmp_path):
+    _, sibling = (training(rank, 1).write(tmp_path / f"{rank}.vrt") for rank in (0, 1))
+    refusal = vramtrace("export", tmp_path, "--rank", 0, "--format=csv", "-o", sibling, status=2)
+    assert "would be lost" in refusal.error_line()
+
+
+def test_the_summary_of_a_run_counts_memory_outside_the_pool(record):
+    run = record(built_program("tracer/runtime_calls"))
+    (device,) = run.json("report")["devices"]
+    assert device["peak_footprint_bytes"] == device["peak_reserved_bytes"] + 16 * MIB
+    peak = device["peak_footprint_bytes"] // MIB
+    assert f"With direct allocations the peak was {peak} MiB." in run.result.stderr
