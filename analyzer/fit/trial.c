@@ -23,18 +23,38 @@ static bool is_probe(const struct tables *tables, const struct oom *oom)
     return false;
 }
 
+/* Where a failure came before the steps were sure, they may be a model's layers, or the backward
+ * passes of one accumulated batch. */
+static int64_t steps_begun(const struct steps *steps, bool has_failed)
+{
+    if (has_failed && steps->is_tentative)
+        return steps->source == STEPS_FROM_BACKWARD ? 1 : 0;
+    return (int64_t)steps->list.count;
+}
+
+static const struct oom *first_real_oom(const struct survey *survey)
+{
+    array_for_each (oom, &survey->log.ooms) {
+        if (oom->device && !is_probe(&survey->trace->tables, oom))
+            return oom;
+    }
+    return NULL;
+}
+
 static void note_steps_and_oom(struct trial *trial, struct survey *survey)
 {
     struct steps steps = steps_find(survey->trace, &survey->sites);
+    const struct oom *oom = first_real_oom(survey);
+    const int64_t begun = known_or(tables_number(&survey->trace->tables, "last_step"),
+                                   steps_begun(&steps, oom != NULL));
 
-    trial->steps = larger(trial->steps, known_or(tables_number(&survey->trace->tables, "last_step"),
-                                                 (int64_t)steps.list.count));
-    array_for_each (oom, &survey->log.ooms) {
-        if (trial->fits && oom->device && !is_probe(&survey->trace->tables, oom)) {
-            trial->fits = false;
-            trial->cause = cause_name(oom->verdict.cause);
-            trial->oom_step = steps_number_at(&steps, oom->at.event_number);
-        }
+    trial->steps = larger(trial->steps, begun);
+    if (oom && trial->fits) {
+        int64_t step = steps_number_at(&steps, oom->at.event_number);
+
+        trial->fits = false;
+        trial->cause = cause_name(oom->verdict.cause);
+        trial->oom_step = step <= begun ? step : UNKNOWN;
     }
     steps_free(&steps);
 }

@@ -88,6 +88,12 @@ def test_fit_is_exact_and_needs_few_runs(program, case):
     assert (result["steps"], result["simulated"]) == (5, True)
 
 
+def test_fit_does_not_take_a_models_layers_for_steps(program):
+    result = vramtrace_json("fit", *CARD, "--min", 360, program, "layers", 9, "{}", status=1)
+    (trial,) = result["trials"]
+    assert (trial["fits"], trial["steps"], trial["oom_step"]) == (False, 0, None)
+
+
 def test_fit_on_pytorch_counts_the_second_step(tmp_path, torch_python):
     """The optimizer's state appears in step 1, and is first beside the activations in step 2."""
     script = PROGRAMS / "steps" / "batch_size.py"
