@@ -1,3 +1,4 @@
+#include <elfutils/libdwelf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -96,10 +97,15 @@ static void diagnose_python(diagnosis_list *list, const char *path)
 
     struct answer_value version = value_of(answer, "\npython=");
     long number = version_number(version.text);
+    if (!number) {
+        diagnose(list, "python", HEALTH_LIMITED,
+                 "%s did not tell its version; check that it starts", path);
+        return;
+    }
     if (number < OLDEST_PYTHON || number > NEWEST_PYTHON)
         diagnose(list, "python", HEALTH_LIMITED,
                  "%s (%s) is outside 3.9 to 3.14, so stacks will lack Python's frames",
-                 *version.text ? version.text : "its version", path);
+                 version.text, path);
     else if (*value_of(answer, "\nfree_threaded=").text == '1')
         diagnose(list, "python", HEALTH_LIMITED,
                  "%s (%s) is free-threaded, so stacks will lack Python's frames", version.text,
@@ -146,6 +152,25 @@ static bool has_static_runtime(Elf *elf)
     return data && data->d_buf && memmem(data->d_buf, data->d_size, text, sizeof text - 1);
 }
 
+static bool has_debug_file(Elf *elf, const char *path)
+{
+    const void *bytes = NULL;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
+    char build_id[129] = "";
+
+    for (ssize_t i = 0; i < length && 2 * (size_t)i + 2 < sizeof build_id; i++)
+        snprintf(build_id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+
+    /* A debug link is relative to the file, and not to a symbolic link to it. */
+    char *file = realpath(path, NULL);
+    Elf *debug = file ? elf_file_open_debug(elf, file, build_id) : NULL;
+    bool has_lines = debug && find_section(debug, ".debug_line");
+
+    elf_end(debug);
+    free(file);
+    return has_lines;
+}
+
 static void diagnose_binary(diagnosis_list *list, const char *path, Elf *elf)
 {
     struct stat status;
@@ -166,7 +191,7 @@ static void diagnose_binary(diagnosis_list *list, const char *path, Elf *elf)
     else
         diagnose(list, "program", HEALTH_OK, "%s can be traced", path);
 
-    if (find_section(elf, ".debug_line"))
+    if (find_section(elf, ".debug_line") || has_debug_file(elf, path))
         diagnose(list, "lines", HEALTH_OK, "it has line numbers");
     else
         diagnose(list, "lines", HEALTH_LIMITED,

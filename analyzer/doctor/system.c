@@ -7,6 +7,8 @@
 #include "abi/nvml.h"
 #include "doctor/findings.h"
 #include "launch/installation.h"
+#include "launch/tracer_environment.h"
+#include "simulator_settings.h"
 #include "tracer_settings.h"
 #include "util/figure.h"
 
@@ -28,7 +30,7 @@ static void diagnose_libraries(diagnosis_list *list)
         diagnose(list, "tracer", HEALTH_OK, "%s", tracer);
     free(tracer);
 
-    char *simulator = installation_find("simulator", &error);
+    char *simulator = installation_find(SIMULATOR_FOLDER, &error);
     diagnose(list, "simulator", simulator ? HEALTH_OK : HEALTH_LIMITED, "%s",
              simulator ? simulator : error.message);
     free(simulator);
@@ -119,12 +121,12 @@ static void diagnose_nvml(diagnosis_list *list)
 
 static void diagnose_environment(diagnosis_list *list)
 {
-    const char *injection = getenv("NVTX_INJECTION64_PATH");
+    const char *injection = getenv(NVTX_INJECTION);
     const char *preload = getenv("LD_PRELOAD");
 
     if (injection && *injection && !strstr(injection, TRACER_LIBRARY))
         diagnose(list, "nvtx", HEALTH_LIMITED,
-                 "ranges go to %s and are not recorded; unset NVTX_INJECTION64_PATH", injection);
+                 "ranges go to %s and are not recorded; unset " NVTX_INJECTION, injection);
     else
         diagnose(list, "nvtx", HEALTH_OK, "ranges are recorded");
     if (preload && *preload)

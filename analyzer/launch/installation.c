@@ -25,8 +25,14 @@ char *installation_find(const char *name, struct error *error)
         found = realpath(in_wheel, NULL);
         free(in_wheel);
     }
-    if (!found)
+    if (!found) {
         error_set(error, "%s is missing: run `make`, and keep bin/ and lib/ together", expected);
+    } else if (strpbrk(found, ":;")) {
+        error_set(error, "the loader cannot load %s: move vramtrace to a path without : or ;",
+                  found);
+        free(found);
+        found = NULL;
+    }
     free(expected);
     free(command);
     return found;

@@ -4,7 +4,8 @@
 
 #include "util/error.h"
 
-/* The absolute path of lib/vramtrace/NAME, to be freed, or NULL if it is missing. */
+/* The absolute path of lib/vramtrace/NAME, to be freed. NULL if it is missing, or if the loader's
+ * variables cannot name it. */
 char *installation_find(const char *name, struct error *error);
 
 #endif

@@ -26,18 +26,14 @@ const struct gpu_profile *simulation_find_gpu(const char *name, struct error *er
 static bool substitute_libraries(struct error *error)
 {
     char *audit = installation_find(SIMULATOR_FOLDER "/" SIMULATOR_AUDIT_LIBRARY, error);
-    bool is_usable = audit && !strpbrk(audit, ":;");
 
-    if (is_usable) {
-        environment_prepend("LD_AUDIT", audit);
-        *strrchr(audit, '/') = '\0';
-        environment_prepend("LD_LIBRARY_PATH", audit);
-    } else if (audit) {
-        error_set(error, "the loader cannot load %s: move vramtrace to a path without : or ;",
-                  audit);
-    }
+    if (!audit)
+        return false;
+    environment_prepend("LD_AUDIT", audit);
+    *strrchr(audit, '/') = '\0';
+    environment_prepend("LD_LIBRARY_PATH", audit);
     free(audit);
-    return is_usable;
+    return true;
 }
 
 /* The program's processes share their cards through a file that ends with this process. */

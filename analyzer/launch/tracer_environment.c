@@ -4,8 +4,6 @@
 #include "launch/installation.h"
 #include "tracer_settings.h"
 
-#define NVTX_INJECTION "NVTX_INJECTION64_PATH"
-
 bool tracer_environment_preload(struct error *error)
 {
     char *tracer = installation_find(TRACER_LIBRARY, error);
@@ -13,12 +11,6 @@ bool tracer_environment_preload(struct error *error)
 
     if (!tracer)
         return false;
-    if (strpbrk(tracer, ":;")) {
-        error_set(error, "the loader cannot load %s: move vramtrace to a path without : or ;",
-                  tracer);
-        free(tracer);
-        return false;
-    }
     /* The variable holds one path, and a profiler's comes first. */
     if (!injection || !*injection)
         setenv(NVTX_INJECTION, tracer, 1);

@@ -4,6 +4,8 @@
 
 #include "launch/launch.h"
 
+#define NVTX_INJECTION "NVTX_INJECTION64_PATH"
+
 /* Puts the tracer first in LD_PRELOAD, before whatever is there. */
 bool tracer_environment_preload(struct error *error);
 

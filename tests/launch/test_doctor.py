@@ -1,10 +1,9 @@
 import shutil
-import subprocess
 import sys
 
 import pytest
 
-from support import VRAMTRACE, built_program, run_program, vramtrace, vramtrace_json
+from support import BUILD, VRAMTRACE, built_program, run_program, vramtrace, vramtrace_json
 
 
 def checks(*words, status=0):
@@ -31,6 +30,14 @@ def test_a_command_without_its_libraries_fails(tmp_path):
     assert "libvramtrace.so is missing" in refusal
 
 
+def test_a_path_that_the_loader_cannot_use_fails(tmp_path):
+    for part in ("bin", "lib"):
+        shutil.copytree(BUILD / part, tmp_path / "a:b" / part, symlinks=True)
+    moved = tmp_path / "a:b" / "bin" / "vramtrace"
+    assert "without : or ;" in run_program(moved, "doctor", "true", status=1).stdout
+    assert "without : or ;" in run_program(moved, "run", "true", status=2).error_line()
+
+
 def test_a_profilers_nvtx_injection_is_pointed_out():
     text = vramtrace("doctor", "true", env={"NVTX_INJECTION64_PATH": "/opt/profiler.so"}).stdout
     assert "ranges go to /opt/profiler.so" in text
@@ -50,6 +57,21 @@ def test_a_pytorch_without_cuda(tmp_path):
     assert "2.5.1+cpu is built without CUDA" in text
 
 
+def test_a_python_that_does_not_start_is_not_called_old(tmp_path):
+    found = checks(shutil.copy(shutil.which("false"), tmp_path / "python"))
+    assert "check that it starts" in found["python"][1]
+    assert "pytorch" not in found
+
+
+def test_a_debug_file_gives_line_numbers(tmp_path):
+    program, debug = shutil.copy(built_program("launch/allocate"), tmp_path), tmp_path / "a.dbg"
+    run_program("objcopy", "--only-keep-debug", program, debug)
+    run_program("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
+    assert checks(program)["lines"][0] == "ok"
+    debug.unlink()
+    assert checks(program)["lines"][0] == "limited"
+
+
 def test_binaries(tmp_path):
     found = checks(built_program("launch/allocate"))
     assert found["program"][0] == found["lines"][0] == "ok"
@@ -66,7 +88,7 @@ def test_binaries(tmp_path):
 def test_nvidias_static_runtime_is_recognised(tmp_path, runtime, status):
     source = "int cudaFree(void *); int main(void) { return cudaFree(0); }"
     (tmp_path / "main.c").write_text(source)
-    subprocess.run(["nvcc", "-cudart", runtime, "main.c"], cwd=tmp_path, check=True)
+    run_program("nvcc", "-cudart", runtime, "main.c", cwd=tmp_path)
     assert checks(tmp_path / "a.out")["program"][0] == status
 
 

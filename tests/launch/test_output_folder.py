@@ -56,7 +56,7 @@ def test_one_run_for_each_rank(tmp_path, launcher):
     run(tmp_path, mib=10, env=variables(0, 1))
     late = run(tmp_path, mib=22, env=variables(1, 1))
     assert peaks(tmp_path) == [10, 22]
-    assert "22.0 MiB" in late.stderr or "22 MiB" in late.stderr
+    assert "22 MiB" in late.stderr
     assert "recorded 1 process" in late.stderr
 
     for rank in (0, 1):
