@@ -1,7 +1,8 @@
 /* The state file is a table with a row for each process. A process writes its own row only, and
- * owns it through a lock on one byte of the file. The kernel drops that lock when the process ends
- * or execs, however it does, so a row counts only while it is locked and nobody has to clean up.
- * The mapping keeps the lock alive, so no descriptor stays open for the program to close. */
+ * owns it through a lock on one byte of the file. Once it has cleared what the row's last owner
+ * left, it locks a second byte, and a row counts only while that is locked. The kernel drops both
+ * locks when the process ends or execs, however it does, so nobody has to clean up. The mapping
+ * keeps them alive, so no descriptor stays open for the program to close. */
 #include "driver/card.h"
 
 #include <errno.h>
@@ -69,11 +70,26 @@ static bool map_table(int file)
     return true;
 }
 
+static size_t counting_byte(size_t index)
+{
+    return CARD_MOST_PROCESSES + index;
+}
+
+static struct row *cleared(struct row *row)
+{
+    for (int card = 0; card < SIMULATOR_MOST_GPUS; card++)
+        row->bytes[card] = 0;
+    row->pid = getpid();
+    return row;
+}
+
 static struct row *claim_row(int file)
 {
     for (size_t index = 0; index < CARD_MOST_PROCESSES; index++) {
-        if (file_hold(file, index, F_WRLCK))
-            return &table[index];
+        if (!file_hold(file, index, F_WRLCK))
+            continue;
+        struct row *row = cleared(&table[index]);
+        return file_hold(file, counting_byte(index), F_WRLCK) ? row : NULL;
     }
     errno = EUSERS;
     return NULL;
@@ -97,11 +113,8 @@ void card_join(void)
     own_row = is_shared() ? join_table() : NULL;
     if (!own_row) {
         table = NULL;
-        own_row = &unshared_row;
+        own_row = cleared(&unshared_row);
     }
-    for (int card = 0; card < SIMULATOR_MOST_GPUS; card++)
-        own_row->bytes[card] = 0;
-    own_row->pid = getpid();
 }
 
 void card_forget(void)
@@ -134,7 +147,7 @@ static void list_processes(int card, struct card_view *view)
             continue;
         if (file < 0)
             file = open_table();
-        if (file_is_held(file, index))
+        if (file_is_held(file, counting_byte(index)))
             add_process(view, &table[index], card);
     }
     if (file >= 0)
