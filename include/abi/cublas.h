@@ -55,6 +55,7 @@ typedef struct {
 cublasStatus_t cublasCreate_v2(cublasHandle_t *);
 cublasStatus_t cublasDestroy_v2(cublasHandle_t);
 cublasStatus_t cublasGetVersion_v2(cublasHandle_t, int *);
+size_t cublasGetCudartVersion(void);
 const char *cublasGetStatusName(cublasStatus_t);
 const char *cublasGetStatusString(cublasStatus_t);
 cublasStatus_t cublasSetStream_v2(cublasHandle_t, cudaStream_t);
@@ -68,6 +69,9 @@ cublasStatus_t cublasGetSmCountTarget(cublasHandle_t, int *);
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, void *, size_t);
 
 size_t cublasLtGetVersion(void);
+size_t cublasLtGetCudartVersion(void);
+const char *cublasLtGetStatusName(cublasStatus_t);
+const char *cublasLtGetStatusString(cublasStatus_t);
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *);
 cublasStatus_t cublasLtDestroy(cublasLtHandle_t);
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *, cublasComputeType_t, cudaDataType);

@@ -17,16 +17,12 @@ typedef CUgraphNode cudaGraphNode_t;
 typedef CUgraphExec cudaGraphExec_t;
 typedef CUuserObject cudaUserObject_t;
 typedef CUkernel cudaKernel_t;
-typedef CUlibrary cudaLibrary_t;
 typedef CUhostFn cudaHostFn_t;
 typedef CUuuid cudaUUID_t;
 typedef struct cudaArray *cudaArray_t;
 typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
 typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
 typedef struct cudaLaunchAttribute_st cudaLaunchAttribute;
-
-#define cudaStreamLegacy ((cudaStream_t)0x1)
-#define cudaStreamPerThread ((cudaStream_t)0x2)
 
 /* Any other error has the number of the driver's. */
 typedef enum cudaError {

@@ -107,6 +107,7 @@ typedef enum {
 
 size_t cudnnGetVersion(void);
 size_t cudnnGetCudartVersion(void);
+size_t cudnnGetMaxDeviceVersion(void);
 cudnnStatus_t cudnnGetProperty(libraryPropertyType, int *);
 const char *cudnnGetErrorString(cudnnStatus_t);
 cudnnStatus_t cudnnCreate(cudnnHandle_t *);

@@ -34,7 +34,8 @@
     case constant:          \
         return #constant
 
-/* Each library applies this to all of its exports. It is weak, so a real definition wins. */
+/* Each library applies this to all of its exports. It is weak, so a real definition wins. A call
+ * that returns a text or a figure needs one, since the caller would take `failure` for that. */
 #define DEFINE_UNSUPPORTED(name, failure)     \
     intptr_t name(void);                      \
     __attribute__((weak)) intptr_t name(void) \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/client.h"
+#include "cublas/status.h"
 
 /* An estimate of what a handle takes from the driver, mostly its default workspace. */
 #define HANDLE_BYTES (8 * MIB)
@@ -46,22 +47,19 @@ cublasStatus_t cublasGetVersion_v2(UNUSED cublasHandle_t handle, int *version)
     return CUBLAS_STATUS_SUCCESS;
 }
 
+size_t cublasGetCudartVersion(void)
+{
+    return RUNTIME_VERSION;
+}
+
 const char *cublasGetStatusName(cublasStatus_t status)
 {
-    switch (status) {
-        NAME_CASE(CUBLAS_STATUS_SUCCESS);
-        NAME_CASE(CUBLAS_STATUS_NOT_INITIALIZED);
-        NAME_CASE(CUBLAS_STATUS_ALLOC_FAILED);
-        NAME_CASE(CUBLAS_STATUS_INVALID_VALUE);
-        NAME_CASE(CUBLAS_STATUS_EXECUTION_FAILED);
-        NAME_CASE(CUBLAS_STATUS_NOT_SUPPORTED);
-    }
-    return "<unknown>";
+    return status_name(status);
 }
 
 const char *cublasGetStatusString(cublasStatus_t status)
 {
-    return cublasGetStatusName(status);
+    return status_name(status);
 }
 
 #define SETTING(member, setter, getter)                                             \

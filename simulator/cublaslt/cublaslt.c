@@ -4,10 +4,26 @@
 
 #include "abi/cublas.h"
 #include "client/client.h"
+#include "cublas/status.h"
 
 size_t cublasLtGetVersion(void)
 {
     return CUBLAS_VERSION;
+}
+
+size_t cublasLtGetCudartVersion(void)
+{
+    return RUNTIME_VERSION;
+}
+
+const char *cublasLtGetStatusName(cublasStatus_t status)
+{
+    return status_name(status);
+}
+
+const char *cublasLtGetStatusString(cublasStatus_t status)
+{
+    return status_name(status);
 }
 
 static cublasStatus_t check(bool is_valid)

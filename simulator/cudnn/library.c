@@ -56,7 +56,13 @@ cudnnStatus_t cudnnGetProperty(libraryPropertyType property, int *value)
 
 size_t cudnnGetCudartVersion(void)
 {
-    return DRIVER_CUDA_VERSION;
+    return RUNTIME_VERSION;
+}
+
+/* The newest of the simulated cards: compute capability 9.0. */
+size_t cudnnGetMaxDeviceVersion(void)
+{
+    return 900;
 }
 
 const char *cudnnGetErrorString(cudnnStatus_t status)

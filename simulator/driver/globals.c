@@ -68,7 +68,7 @@ CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule modul
     REQUIRE_VALUE(name && (address || size));
     REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
     if (module->is_unreadable) {
-        complain_unsupported("cuModuleGetGlobal for a module that is not a cubin");
+        complain_unsupported("cuModuleGetGlobal unless the module was a cubin in memory");
         return CUDA_ERROR_NOT_SUPPORTED;
     }
     for (size_t index = 0; index < module->global_count; index++) {

@@ -7,7 +7,7 @@
 struct CUmod_st {
     struct global *globals;
     size_t global_count;
-    bool is_unreadable; /* It was PTX or a fat binary, and not a cubin. */
+    bool is_unreadable; /* It was PTX, a fat binary or a file, and not a cubin in memory. */
 };
 
 void globals_read(CUmodule module, const void *image);

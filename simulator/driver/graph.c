@@ -86,6 +86,15 @@ CUgraphNode graph_add_node(CUgraph graph, CUgraphNodeType type)
     return node;
 }
 
+bool graph_has_memory_nodes(CUgraph graph)
+{
+    for (size_t index = 0; index < graph->node_count; index++) {
+        if (graph->nodes[index]->address)
+            return true;
+    }
+    return false;
+}
+
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
     GRAPH_ENTER(graph);

@@ -15,6 +15,7 @@ struct CUgraphNode_st {
 };
 
 CUgraphNode graph_add_node(CUgraph graph, CUgraphNodeType type);
+bool graph_has_memory_nodes(CUgraph graph);
 
 /* These check their arguments as cuGraphAddNode does. */
 CUresult graph_add_work(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,

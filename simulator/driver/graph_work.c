@@ -58,11 +58,16 @@ CUresult graph_add_parent(CUgraphNode *node, CUgraph graph, const CUgraphNode *d
     return CUDA_SUCCESS;
 }
 
-/* A graph that is cloned can have no memory nodes, so an empty one does as its clone. */
+/* A child is never run, so an empty graph does as its clone, and it can have no memory nodes. */
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
                                   size_t count, CUgraph child)
 {
-    REQUIRE_VALUE(child);
+    DRIVER_ENTER();
+    REQUIRE_VALUE(object_is(OBJECT_GRAPH, child));
+    if (graph_has_memory_nodes(child)) {
+        complain_unsupported("a child graph that allocates or frees");
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
     return graph_add_parent(node, graph, dependencies, count, CU_GRAPH_NODE_TYPE_GRAPH, 1);
 }
 

@@ -8,25 +8,61 @@
 /* Few enough that registers never limit occupancy. */
 enum { REGISTERS_PER_THREAD = 32 };
 
-static CUresult load(CUmodule *module, const void *image)
+struct jit_options {
+    unsigned count;
+    const CUjit_option *names;
+    void **values;
+};
+
+static void **jit_value(struct jit_options options, CUjit_option name)
+{
+    for (unsigned index = 0; index < options.count; index++) {
+        if (options.names[index] == name)
+            return &options.values[index];
+    }
+    return NULL;
+}
+
+static void empty_log(void **buffer, void **size)
+{
+    if (buffer && *buffer && size && (unsigned)(uintptr_t)*size)
+        *(char *)*buffer = '\0';
+    if (size)
+        *size = NULL;
+}
+
+/* Some options are outputs. Nothing is compiled, which takes no time and logs nothing. */
+static void answer_jit_options(struct jit_options options)
+{
+    void **time = jit_value(options, CU_JIT_WALL_TIME);
+    if (time)
+        *time = NULL;
+    empty_log(jit_value(options, CU_JIT_INFO_LOG_BUFFER),
+              jit_value(options, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES));
+    empty_log(jit_value(options, CU_JIT_ERROR_LOG_BUFFER),
+              jit_value(options, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
+}
+
+static CUresult load(CUmodule *module, const void *image, struct jit_options options)
 {
     DRIVER_ENTER();
-    REQUIRE_VALUE(module && image);
+    REQUIRE_VALUE(module && image && (options.count == 0 || (options.names && options.values)));
     *module = object_new(OBJECT_MODULE, sizeof **module);
     globals_read(*module, image);
+    answer_jit_options(options);
     return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned int option_count,
+                            CUjit_option *options, void **option_values)
+{
+    CONTEXT_ENTER(context);
+    return load(module, image, (struct jit_options){option_count, options, option_values});
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    CONTEXT_ENTER(context);
-    return load(module, image);
-}
-
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, UNUSED unsigned int option_count,
-                            UNUSED CUjit_option *options, UNUSED void **option_values)
-{
-    return cuModuleLoadData(module, image);
+    return cuModuleLoadDataEx(module, image, 0, NULL, NULL);
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
@@ -34,10 +70,11 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
     return cuModuleLoadData(module, image);
 }
 
+/* The file is not read, so its module has no variables to offer. */
 CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     REQUIRE(path && access(path, R_OK) == 0, CUDA_ERROR_FILE_NOT_FOUND);
-    return cuModuleLoadData(module, path);
+    return cuModuleLoadData(module, "");
 }
 
 CUresult cuModuleUnload(CUmodule module)
@@ -58,12 +95,13 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryLoadData(CUlibrary *library, const void *image, UNUSED CUjit_option *jit_options,
-                           UNUSED void **jit_values, UNUSED unsigned int jit_count,
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
+                           void **jit_values, unsigned int jit_count,
                            UNUSED CUlibraryOption *options, UNUSED void **values,
                            UNUSED unsigned int count)
 {
-    return load((CUmodule *)library, image);
+    return load((CUmodule *)library, image,
+                (struct jit_options){jit_count, jit_options, jit_values});
 }
 
 CUresult cuLibraryUnload(CUlibrary library)

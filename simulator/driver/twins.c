@@ -1,25 +1,18 @@
-/* The _ptsz and _ptds twins, which programs built for per-thread default streams call. */
+#include "common/twins.h"
+
 #include "driver/driver.h"
 
-static CUstream own(CUstream stream)
+#define TWIN_RESULT CUresult
+#define TWIN_WAIT cuStreamSynchronize
+
+CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig *given, CUfunction function, void **arguments,
+                               void **extra)
 {
-    return stream ? stream : CU_STREAM_PER_THREAD;
+    REQUIRE_VALUE(given);
+    CUlaunchConfig shape = *given;
+    shape.hStream = own(shape.hStream);
+    return cuLaunchKernelEx(&shape, function, arguments, extra);
 }
-
-/* Arguments are named by position: a twin only passes them on. */
-#define TWIN(name, parameters, arguments) \
-    CUresult name##_ptsz parameters       \
-    {                                     \
-        return name arguments;            \
-    }
-
-/* A blocking call is its asynchronous form on the thread's own stream, and a wait. */
-#define BLOCKING_TWIN(name, parameters, asynchronous, ...)    \
-    CUresult name##_ptds parameters                           \
-    {                                                         \
-        TRY(asynchronous(__VA_ARGS__, CU_STREAM_PER_THREAD)); \
-        return cuStreamSynchronize(CU_STREAM_PER_THREAD);     \
-    }
 
 // clang-format off
 TWIN(cuMemPrefetchAsync, (CUdeviceptr a, size_t b, CUdevice c, CUstream d), (a, b, c, own(d)))
@@ -73,7 +66,6 @@ TWIN(cuGraphLaunch, (CUgraphExec a, CUstream b), (a, own(b)))
 TWIN(cuLaunchKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int d, unsigned int e,
      unsigned int f, unsigned int g, unsigned int h, CUstream i, void **j, void **k),
      (a, b, c, d, e, f, g, h, own(i), j, k))
-TWIN(cuLaunchKernelEx, (const CUlaunchConfig *a, CUfunction b, void **c, void **d), (a, b, c, d))
 TWIN(cuLaunchCooperativeKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int d,
      unsigned int e, unsigned int f, unsigned int g, unsigned int h, CUstream i, void **j),
      (a, b, c, d, e, f, g, h, own(i), j))

@@ -61,9 +61,12 @@ static void reduce(void *parts, const struct collective *call, int rank_count)
         break
 
     switch (call->type) {
+        REDUCE_AS(ncclInt8, int8_t);
         REDUCE_AS(ncclUint8, uint8_t);
         REDUCE_AS(ncclInt32, int32_t);
+        REDUCE_AS(ncclUint32, uint32_t);
         REDUCE_AS(ncclInt64, int64_t);
+        REDUCE_AS(ncclUint64, uint64_t);
         REDUCE_AS(ncclFloat32, float);
         REDUCE_AS(ncclFloat64, double);
     default:

@@ -10,6 +10,8 @@ void __cudaRegisterFatBinaryEnd(void **module);
 void __cudaUnregisterFatBinary(void **module);
 char __cudaInitModule(void **module);
 void __cudaRegisterFunction(void **module);
+void __cudaRegisterHostVar(void **module);
+void __cudaRegisterUnifiedTable(void **module);
 void __cudaRegisterVar(void **module, char *symbol, char *device_address, const char *name,
                        int is_external, size_t size);
 void __cudaRegisterManagedVar(void **module, void **pointer, char *device_address, const char *name,

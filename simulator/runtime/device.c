@@ -2,8 +2,6 @@
 
 #include "runtime/runtime.h"
 
-enum { RUNTIME_VERSION = CUDA_MAJOR == 12 ? 12090 : DRIVER_CUDA_VERSION };
-
 static _Thread_local cudaError_t last_error;
 
 cudaError_t runtime_result(unsigned result)

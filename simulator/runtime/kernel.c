@@ -42,6 +42,14 @@ void __cudaRegisterFunction(UNUSED void **module)
 {
 }
 
+void __cudaRegisterHostVar(UNUSED void **module)
+{
+}
+
+void __cudaRegisterUnifiedTable(UNUSED void **module)
+{
+}
+
 void __cudaRegisterVar(UNUSED void **module, char *symbol, UNUSED char *device_address,
                        UNUSED const char *name, UNUSED int is_external, size_t size)
 {

@@ -3,9 +3,7 @@
 
 #include "abi/cuda_runtime.h"
 #include "client/client.h"
-
-/* Keeps a failure as the thread's last error. The driver's results have the runtime's numbers. */
-cudaError_t runtime_result(unsigned result);
+#include "runtime/result.h"
 
 /* The body of a call that starts a context if it must, and of one that never does. */
 #define IN_CONTEXT(call) runtime_result(client_enter() ?: (unsigned)(call))

@@ -1,41 +1,25 @@
-/* The twins that `nvcc --default-stream per-thread` calls. */
+#include "common/twins.h"
+
 #include "runtime/compiler.h"
 #include "runtime/runtime.h"
 
-static cudaStream_t own(cudaStream_t stream)
-{
-    return stream ? stream : cudaStreamPerThread;
-}
-
-/* Arguments are named by position: a twin only passes them on. */
-#define TWIN(name, parameters, arguments) \
-    __typeof__(name) name##_ptsz;         \
-    cudaError_t name##_ptsz parameters    \
-    {                                     \
-        return name arguments;            \
-    }
-
-#define BLOCKING_TWIN(name, parameters, ...)                \
-    __typeof__(name) name##_ptds;                           \
-    cudaError_t name##_ptds parameters                      \
-    {                                                       \
-        TRY(name##Async(__VA_ARGS__, cudaStreamPerThread)); \
-        return cudaStreamSynchronize(cudaStreamPerThread);  \
-    }
+#define TWIN_RESULT cudaError_t
+#define TWIN_WAIT cudaStreamSynchronize
 
 // clang-format off
 TWIN(cudaMallocAsync, (void **a, size_t b, cudaStream_t c), (a, b, own(c)))
 TWIN(cudaMallocFromPoolAsync, (void **a, size_t b, cudaMemPool_t c, cudaStream_t d),
      (a, b, c, own(d)))
 TWIN(cudaFreeAsync, (void *a, cudaStream_t b), (a, own(b)))
-BLOCKING_TWIN(cudaMemcpy, (void *a, const void *b, size_t c, enum cudaMemcpyKind d), a, b, c, d)
+BLOCKING_TWIN(cudaMemcpy, (void *a, const void *b, size_t c, enum cudaMemcpyKind d),
+     cudaMemcpyAsync, a, b, c, d)
 TWIN(cudaMemcpyAsync, (void *a, const void *b, size_t c, enum cudaMemcpyKind d, cudaStream_t e),
      (a, b, c, d, own(e)))
 BLOCKING_TWIN(cudaMemcpy2D, (void *a, size_t b, const void *c, size_t d, size_t e, size_t f,
-     enum cudaMemcpyKind g), a, b, c, d, e, f, g)
+     enum cudaMemcpyKind g), cudaMemcpy2DAsync, a, b, c, d, e, f, g)
 TWIN(cudaMemcpy2DAsync, (void *a, size_t b, const void *c, size_t d, size_t e, size_t f,
      enum cudaMemcpyKind g, cudaStream_t h), (a, b, c, d, e, f, g, own(h)))
-BLOCKING_TWIN(cudaMemset, (void *a, int b, size_t c), a, b, c)
+BLOCKING_TWIN(cudaMemset, (void *a, int b, size_t c), cudaMemsetAsync, a, b, c)
 TWIN(cudaMemsetAsync, (void *a, int b, size_t c, cudaStream_t d), (a, b, c, own(d)))
 TWIN(cudaStreamGetFlags, (cudaStream_t a, unsigned int *b), (own(a), b))
 TWIN(cudaStreamGetPriority, (cudaStream_t a, int *b), (own(a), b))

@@ -1,7 +1,6 @@
 /* Fallbacks for every export. They stand apart from the prototypes, which they do not match. */
 #include "common/common.h"
+#include "runtime/result.h"
 
-enum { cudaErrorNotSupported = 801 };
-
-#define CALL(name) DEFINE_UNSUPPORTED(name, cudaErrorNotSupported)
+#define CALL(name) DEFINE_UNSUPPORTED(name, runtime_result(cudaErrorNotSupported))
 #include "runtime/calls.def"

@@ -1,5 +1,6 @@
 """Choosing cards, substituting the libraries, and what a program is told when it cannot run."""
 
+import fcntl
 import json
 import os
 import re
@@ -97,6 +98,15 @@ def test_a_state_file_with_other_contents_is_left_alone(simulate, tmp_path):
     assert notes.read_text() == "mine"
 
 
+def test_a_process_that_is_joining_is_not_charged_for_one_that_has_ended(cards, tmp_path):
+    env = {"VRAMTRACE_SIM_STATE": tmp_path / "cards"}
+    cards(env=env)
+    with (tmp_path / "cards").open("r+b") as state:
+        fcntl.lockf(state, fcntl.LOCK_EX, 1)  # Claims the first row, and has yet to clear it.
+        found = cards(env=env)
+    assert [pid for pid, _ in found["cards"][0]["processes"]] == [found["pid"]]
+
+
 def test_libraries_are_substituted_wherever_they_are_sought(simulate):
     script = """
 import ctypes
@@ -130,6 +140,41 @@ def test_an_unimplemented_call_fails_by_name(simulate, library, call):
     script = f"import ctypes; call = ctypes.CDLL({library!r}).{call}; assert call() and call()"
     (line,) = simulate(sys.executable, "-c", script).stderr.splitlines()
     assert f"does not implement {call};" in line
+
+
+def test_an_unimplemented_call_is_the_runtimes_last_error(simulate):
+    script = """if True:
+        import ctypes
+        runtime = ctypes.CDLL("libcudart.so.13")
+        print(runtime.cudaCreateTextureObject(), runtime.cudaGetLastError())"""
+    assert simulate(sys.executable, "-c", script).stdout.split() == ["801", "801"]
+
+
+def test_a_call_that_has_no_status_to_fail_with_gives_its_answer(simulate):
+    script = """if True:
+        import ctypes
+        blas, light = ctypes.CDLL("libcublas.so.12"), ctypes.CDLL("libcublasLt.so.12")
+        print(blas.cublasGetCudartVersion() // 1000, light.cublasLtGetCudartVersion() // 1000)
+        print(ctypes.CDLL("libcudnn.so.9").cudnnGetMaxDeviceVersion())
+        for call in light.cublasLtGetStatusName, light.cublasLtGetStatusString:
+            call.restype = ctypes.c_char_p
+            print(call(3).decode())"""
+    printed = simulate(sys.executable, "-c", script).stdout.split()
+    assert printed == ["12", "12", "900", *["CUBLAS_STATUS_ALLOC_FAILED"] * 2]
+
+
+def test_a_child_graph_that_allocates_is_refused_by_name(simulate):
+    script = """if True:
+        from ctypes import CDLL, byref, c_size_t, c_void_p
+        driver, own = CDLL("libcuda.so.1"), c_void_p(2)
+        child, parent, unused = c_void_p(), c_void_p(), byref(c_void_p())
+        CDLL("libcudart.so.13").cudaFree(None), driver.cuStreamBeginCapture_v2(own, 0)
+        driver.cuMemAllocAsync(unused, c_size_t(512), own)
+        driver.cuStreamEndCapture(own, byref(child)), driver.cuGraphCreate(byref(parent), 0)
+        print(driver.cuGraphAddChildGraphNode(unused, parent, None, c_size_t(0), child))"""
+    result = simulate(sys.executable, "-c", script)
+    assert result.stdout == "801\n"
+    assert "does not implement a child graph that allocates" in result.stderr
 
 
 def test_a_card_is_in_no_fabric(simulate):

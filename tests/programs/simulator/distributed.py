@@ -50,8 +50,8 @@ def fsdp2():
     model = layers()
     for module in (*model, model):
         fully_shard(module)
-    whole = train(model, loss)["weights"]
-    return {"whole": whole, "weights": size_of(p.to_local() for p in model.parameters())}
+    train(model, loss)
+    return {"weights": size_of(p.to_local() for p in model.parameters())}
 
 
 if __name__ == "__main__":

@@ -151,6 +151,33 @@ static void a_node_can_be_freed_by_the_next_launch(void)
     REQUIRE(used() == 512 * MIB);
 }
 
+static void a_per_thread_launch_is_captured(void)
+{
+    const CUlaunchConfig shape = {1, 1, 1, 1, 1, 1, .hStream = NULL};
+    CUgraph graph;
+    size_t nodes;
+
+    open_device(0);
+    CHECK(cuStreamBeginCapture_v2_ptsz(NULL, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuLaunchKernelEx_ptsz(&shape, (CUfunction)&arguments, NULL, NULL));
+    CHECK(cuStreamEndCapture_ptsz(NULL, &graph));
+    CHECK(cuGraphGetNodes(graph, NULL, &nodes));
+    REQUIRE(nodes == 1);
+}
+
+static void loading_a_module_writes_its_logs(void)
+{
+    CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER,
+                            CU_JIT_WALL_TIME};
+    char log[] = "unwritten";
+    void *values[] = {(void *)sizeof log, log, log};
+    CUmodule module;
+
+    open_device(0);
+    CHECK(cuModuleLoadDataEx(&module, "// PTX", 3, names, values));
+    REQUIRE(!values[0] && !*log && !values[2]);
+}
+
 static void the_runtime_recovers_from_a_failure_and_a_reset(void)
 {
     struct cudaDeviceProp properties;
@@ -214,6 +241,8 @@ int main(int argc, char **argv)
         SCENARIO(an_event_draws_a_stream_into_a_capture),
         SCENARIO(a_captured_allocation_happens_at_launch),
         SCENARIO(a_node_can_be_freed_by_the_next_launch),
+        SCENARIO(a_per_thread_launch_is_captured),
+        SCENARIO(loading_a_module_writes_its_logs),
         SCENARIO(the_runtime_recovers_from_a_failure_and_a_reset),
         SCENARIO(sixteen_threads_leave_nothing_behind),
         {0},
