@@ -193,6 +193,24 @@ def test_the_page_has_what_the_text_says_of_the_job(show, tmp_path):
     expect(show("report", tmp_path / "job" / "1.vrt").locator("#job")).to_have_count(0)
 
 
+def test_the_page_does_not_say_to_stop_the_jobs_own_rank(show, tmp_path):
+    (tmp_path / "job").mkdir()
+    for rank, size in enumerate([GIB, 6 * GIB]):
+        trace = MadeTrace(8 * GIB)
+        for key, value in {"rank": rank, "pid": 100 + rank, "host": "node"}.items():
+            trace.define(Kind.PROPERTY, key, str(value))
+        trace.own_segment(BASE, size)
+        if rank == 0:
+            trace.event(Kind.SAMPLE, 1, 8 * GIB, GIB, GIB + 1, 6 * GIB + 1)
+            trace.event(Kind.NEIGHBOUR, 1, 101, 6 * GIB)
+            trace.event(Kind.OOM, 1, 0, 2 * GIB)
+        trace.write(tmp_path / "job" / f"{rank}.vrt", status=None if rank else 1)
+    fix = vramtrace_json("explain", tmp_path / "job")["ooms"][0]["fixes"][0]
+    assert fix["kind"] == "set_device"
+    page = show("report", tmp_path / "job")
+    expect(page.locator(".fixes li").first).to_contain_text(fix["action"])
+
+
 @pytest.mark.parametrize("size", [1280, 20 * MIB + MIB // 2, GIB - 512, GIB + GIB // 8])
 def test_sizes_read_as_in_the_terminal(show, tmp_path, size):
     trace = MadeTrace()

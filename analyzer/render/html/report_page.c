@@ -310,7 +310,8 @@ static void show_device(struct section *section, const struct explanation *expla
 }
 
 /* Shows the device at `first`, and the later ones of the same process. */
-static void show_process(struct section *sections, const struct report_page *page, size_t first)
+static void show_process(struct section *sections, const struct report_page *page,
+                         const struct job *job, size_t first)
 {
     const struct listed_device *devices = page->devices.items;
     const size_t shown = shown_count(page);
@@ -318,6 +319,7 @@ static void show_process(struct section *sections, const struct report_page *pag
     struct explanation explanation = explanation_of(survey);
     struct steps steps = steps_find(survey->trace, &survey->sites);
 
+    job_amend_explanation(job, &explanation);
     for (size_t i = first; i < shown; i++) {
         if (devices[i].survey == survey)
             show_device(&sections[i + 1], &explanation, &steps, devices[i].device, (int64_t)shown);
@@ -333,7 +335,7 @@ void html_write_report(const char *path, struct report_page *page, const struct 
     write_index(sections, page, job);
     for (size_t i = 0; i < shown_count(page); i++) {
         if (first_shown(page, page->devices.items[i].survey) == i)
-            show_process(sections, page, i);
+            show_process(sections, page, job, i);
     }
     document_write(path, sections, shown_count(page) + 1);
     array_for_each (listed, &page->devices)

@@ -28,10 +28,10 @@ export interface Oom extends Advice {
   fatal: boolean | null;
   count: number;
   step: Figure;
+  after_step: Figure;
   seconds: Figure;
   request_bytes: Figure;
   needed_bytes: Figure;
-  limit_bytes: Figure;
   direct: boolean;
 }
 

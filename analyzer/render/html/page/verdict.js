@@ -12,8 +12,9 @@ import { siteName, siteNumber } from "./names.js";
 const OPEN_FIXES = 2;
 
 /** @param {Oom} oom */
-function whenText({ step, seconds }) {
+function whenText({ step, after_step: before, seconds }) {
   if (step !== null) return ` in step ${step}`;
+  if (before !== null) return ` after step ${before}`;
   return seconds === null ? "" : ` after ${durationText(seconds * 1e6)}`;
 }
 
