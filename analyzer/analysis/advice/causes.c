@@ -1,7 +1,64 @@
 /* Each cause in a sentence, with the fixes that follow from the cause alone. */
+#include "analysis/advice/causes.h"
+
 #include <inttypes.h>
 
 #include "analysis/advice/frameworks.h"
+
+char *summarise_impossible(const struct oom_figures *figures)
+{
+    return string_format("This one request needs %s, and the whole card has %s.",
+                         SIZE_TEXT(figures->needed), SIZE_TEXT(figures->ledger.capacity));
+}
+
+char *summarise_limit(const struct oom_figures *figures, const char *input)
+{
+    const struct ledger *ledger = &figures->ledger;
+    const bool is_sized = is_known(figures->limit) && is_known(figures->needed);
+
+    if (is_sized && is_known(ledger->allocated) && is_known(ledger->free))
+        return string_format(
+            "The pool may use only %s. With %s allocated it needed %s more; the card had %s free.",
+            SIZE_TEXT(figures->limit), SIZE_TEXT(ledger->allocated), SIZE_TEXT(figures->needed),
+            SIZE_TEXT(ledger->free));
+    if (is_sized && is_known(ledger->allocated))
+        return string_format("The pool may use only %s. With %s allocated it needed %s more.",
+                             SIZE_TEXT(figures->limit), SIZE_TEXT(ledger->allocated),
+                             SIZE_TEXT(figures->needed));
+    if (!is_known(figures->limit) && is_known(figures->needed) && ledger->free > figures->needed)
+        return string_format("The card had %s free, and still %s was refused, so a limit that %s "
+                             "does not show is in force.",
+                             SIZE_TEXT(ledger->free), SIZE_TEXT(figures->needed), input);
+    return string_format("The pool's own limit refused the request, and not the card.");
+}
+
+char *summarise_capacity(const struct oom_figures *figures, const struct verdict *verdict)
+{
+    const struct ledger *ledger = &figures->ledger;
+    const int64_t live = figure_sum(ledger->allocated, known_or(ledger->direct, 0));
+
+    if (verdict->excess > 0 && verdict->idle > 0)
+        return string_format(
+            "Live data took %s. Even with all %s of idle memory, this request was %s too much.",
+            SIZE_TEXT(live), SIZE_TEXT(verdict->idle), SIZE_TEXT(verdict->excess));
+    if (verdict->excess > 0)
+        return string_format("Live data took %s, and this request was %s too much.",
+                             SIZE_TEXT(live), SIZE_TEXT(verdict->excess));
+    if (is_known(verdict->excess))
+        return string_format("Live data took %s and filled the card: only %s was free and %s idle.",
+                             SIZE_TEXT(live), SIZE_TEXT(verdict->room), SIZE_TEXT(verdict->idle));
+    return string_format("Live data took %s, and with %s more it exceeds the card's %s.",
+                         SIZE_TEXT(live), SIZE_TEXT(figures->needed), SIZE_TEXT(ledger->capacity));
+}
+
+void suggest_freeing_card(struct advice *advice, int64_t pid, int64_t bytes)
+{
+    advice_add_fix(
+        advice, "free_the_card",
+        bytes ? string_format("Stop process %" PRId64 ", which held %s", pid, SIZE_TEXT(bytes))
+              : string_format("Stop the other processes on this card"),
+        string_format("nvidia-smi lists them. Or choose another card with CUDA_VISIBLE_DEVICES."));
+}
 
 static void on_host_memory(struct advice *advice, const struct situation *situation)
 {
@@ -19,9 +76,7 @@ static void on_impossible(struct advice *advice, const struct situation *situati
 {
     const struct oom *oom = situation->oom;
 
-    advice->summary =
-        string_format("This one request needs %s, and the whole card has %s.",
-                      SIZE_TEXT(oom->figures.needed), SIZE_TEXT(oom->figures.ledger.capacity));
+    advice->summary = summarise_impossible(&oom->figures);
     advice_add_fix(
         advice, "check_shape",
         string_format("Check the size computed at %s",
@@ -46,17 +101,8 @@ static void on_limit(struct advice *advice, const struct situation *situation)
     int64_t beyond_card =
         figure_less(least, figure_sum(figures->ledger.reserved, figures->ledger.free));
 
-    if (situation->oom->verdict.under_limit || is_known(figures->limit))
-        advice->summary = string_format(
-            "The pool may use only %s. With %s allocated it needed %s more; the card had %s free.",
-            SIZE_TEXT(figures->limit), SIZE_TEXT(figures->ledger.allocated),
-            SIZE_TEXT(figures->needed), SIZE_TEXT(figures->ledger.free));
-    else
-        advice->summary =
-            string_format("The card had %s free, and still %s was refused, so a "
-                          "limit that this input does not show is in force.",
-                          SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
-    if (is_known(beyond_card) && beyond_card > 0)
+    advice->summary = summarise_limit(figures, "this input");
+    if (beyond_card > 0)
         advice_add_finding(
             advice, "beyond_card", beyond_card, 0,
             string_format(
@@ -95,21 +141,16 @@ static void on_idle_cache(struct advice *advice, const struct situation *situati
 static void on_other_process(struct advice *advice, const struct situation *situation)
 {
     const struct oom *oom = situation->oom;
-    const struct vrt_neighbour *largest = NULL;
+    struct vrt_neighbour largest = {0};
 
     array_for_each (neighbour, &oom->neighbours) {
-        if (!largest || neighbour->bytes > largest->bytes)
-            largest = neighbour;
+        if (neighbour->bytes > largest.bytes)
+            largest = *neighbour;
     }
     advice->summary = string_format("Other processes held %s of this card, and %s was missing.",
                                     SIZE_TEXT(oom->figures.ledger.other_processes),
                                     SIZE_TEXT(oom->verdict.shortfall));
-    advice_add_fix(advice, "free_the_card",
-                   largest ? string_format("Stop process %" PRIu64 ", which held %s", largest->pid,
-                                           SIZE_TEXT((int64_t)largest->bytes))
-                           : string_format("Stop the other processes on this card"),
-                   string_format("nvidia-smi lists them. Or choose another card with "
-                                 "CUDA_VISIBLE_DEVICES."));
+    suggest_freeing_card(advice, (int64_t)largest.pid, (int64_t)largest.bytes);
 }
 
 static void on_fragmentation(struct advice *advice, const struct situation *situation)
@@ -135,23 +176,8 @@ static void on_fragmentation(struct advice *advice, const struct situation *situ
 static void on_capacity(struct advice *advice, const struct situation *situation)
 {
     const struct oom *oom = situation->oom;
-    const struct ledger *ledger = &oom->figures.ledger;
-    int64_t live = figure_sum(ledger->allocated, known_or(ledger->direct, 0));
 
-    if (oom->verdict.excess > 0 && oom->verdict.idle > 0)
-        advice->summary = string_format(
-            "Live data took %s. Even with all %s of idle memory, this request was %s too much.",
-            SIZE_TEXT(live), SIZE_TEXT(oom->verdict.idle), SIZE_TEXT(oom->verdict.excess));
-    else if (oom->verdict.excess > 0)
-        advice->summary = string_format("Live data took %s, and this request was %s too much.",
-                                        SIZE_TEXT(live), SIZE_TEXT(oom->verdict.excess));
-    else if (is_known(oom->verdict.shortfall))
-        advice->summary = string_format(
-            "Live data took %s and filled the card: %s was missing, and only %s was idle.",
-            SIZE_TEXT(live), SIZE_TEXT(oom->verdict.shortfall), SIZE_TEXT(oom->verdict.idle));
-    else
-        advice->summary = string_format("Live data took %s, and with %s more it exceeds the card.",
-                                        SIZE_TEXT(live), SIZE_TEXT(oom->figures.needed));
+    advice->summary = summarise_capacity(&oom->figures, &oom->verdict);
     if (situation_is_pytorch(situation) && oom->verdict.excess > 0)
         advice_add_finding(advice, "not_fragmentation", oom->verdict.excess, 0,
                            string_format("No allocator setting can cure this, whatever PyTorch's "

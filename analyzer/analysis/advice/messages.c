@@ -1,6 +1,6 @@
 /* A message has no sites and no history, so its advice goes by framework and cause. */
-#include <inttypes.h>
-
+#include "analysis/advice/causes.h"
+#include "analysis/advice/frameworks.h"
 #include "analysis/message_explanation.h"
 
 #define FROM(source) (1U << SOURCE_##source)
@@ -12,7 +12,10 @@
 #define FOR_FULL (FOR(CAPACITY) | FOR(UNKNOWN))
 #define FOR_ANY_GPU (~FOR(HOST_MEMORY))
 
-/* In order of promise. Of the rows with one kind, the first that applies is taken. */
+#define LIMIT_REASON "The pool refuses to grow beyond it, whatever the card has free."
+
+/* In order of promise. Of the rows with one kind, the first that applies is taken. They follow the
+ * framework's own remedies, which serve traces too. */
 static const struct {
     unsigned sources, causes;
     const char *kind, *action, *reason;
@@ -23,22 +26,12 @@ static const struct {
      "No setting can help. Look for an unintended broadcast or a wrong dimension, or work in "
      "pieces."},
 
-    {FROM_PYTORCH, FOR(LIMIT), "raise_limit", "Raise torch.cuda.set_per_process_memory_fraction()",
-     "The program, a library, or per_process_memory_fraction in PYTORCH_CUDA_ALLOC_CONF may have "
-     "set it. If none did, look for a limit of MPS or the container."},
-    {FROM(CUPY), FOR(LIMIT), "raise_limit", "Raise CUPY_GPU_MEMORY_LIMIT or the pool's set_limit()",
-     "The pool refuses to grow beyond it, whatever the card has free."},
     {FROM(RMM), FOR(UNKNOWN), "raise_limit",
-     "Raise maximum_pool_size, if rmm.reinitialize() sets one",
-     "The pool refuses to grow beyond it, whatever the card has free."},
+     "Raise maximum_pool_size, if rmm.reinitialize() sets one", LIMIT_REASON},
 
     {FROM(PYTORCH), FOR(FRAGMENTATION), "max_split_size",
      "PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:128",
      "Large segments then stay whole, so that smaller blocks cannot pin them."},
-    {FROM(TENSORFLOW), FOR(FRAGMENTATION), "async_allocator", "TF_GPU_ALLOCATOR=cuda_malloc_async",
-     "The driver's own pool needs no single idle piece that is large enough."},
-    {FROM(JAX), FOR(FRAGMENTATION), "async_allocator", "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async",
-     "The driver's own pool needs no single idle piece that is large enough."},
     {FROM_ANY, FOR(FRAGMENTATION), "steady_shapes", "Keep the batch shapes steady",
      "Pad to a few lengths, or run the largest batch first, so that freed blocks fit again."},
 
@@ -46,26 +39,21 @@ static const struct {
      "Under PyTorch, call torch.cuda.empty_cache() first",
      "This call allocates outside the pool, and cannot use what is idle in it. Or set the library "
      "up before the model fills the card."},
-    {FROM(JAX), FOR_FULL, "raise_fraction", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.95",
-     "By default JAX uses 75% of the card and no more."},
     {FROM(DARKNET), FOR_FULL, "smaller_batch", "Raise subdivisions in the cfg file",
      "Memory follows batch divided by subdivisions. Then lower width and height, or set random=0."},
     {FROM(GGML), FOR_FULL, "smaller_batch", "Offload fewer layers with --n-gpu-layers",
      "Or shorten --ctx-size, which sizes the cache, or use a smaller quantisation of the model."},
-    {FROM(CUPY), FOR_FULL, "smaller_batch", "Work in chunks, and del arrays that are done with",
-     "Each step of an expression makes a whole array; out= and cupy.fuse avoid that."},
     {FROM(RMM), FOR_FULL, "smaller_batch", "Work in smaller partitions, or let data spill",
      "CUDF_SPILL=on and rmm.reinitialize(managed_memory=True) both use host memory as well."},
-    {FROM_ANY, FOR_FULL, "smaller_batch", "Use a smaller batch or shorter inputs",
+    {FROM_ANY & ~FROM(CUPY), FOR_FULL, "smaller_batch", "Use a smaller batch or shorter inputs",
      "Activations shrink with both, and gradient accumulation keeps the effective batch."},
     {FROM_PYTORCH, FOR(CAPACITY), "less_memory",
      "Use bfloat16 autocast or activation checkpointing",
      "Both shrink the activations. Evaluate under torch.no_grad(), and keep loss.item(), not "
      "loss."},
-    {FROM(TENSORFLOW), FOR_FULL, "less_memory", "Use mixed precision or tf.recompute_grad",
-     "Both shrink the activations. Between models, call keras.backend.clear_session()."},
-    {FROM(JAX), FOR_FULL, "less_memory", "Use jax.checkpoint, and donate_argnums in jax.jit",
-     "The first recomputes activations, and the second reuses the old state's buffers."},
+    {FROM(TENSORFLOW), FOR_FULL, "clear_session",
+     "Call keras.backend.clear_session() between models",
+     "A loop that builds models otherwise keeps the state of the earlier ones."},
     {FROM_ANY, FOR(UNKNOWN), "free_the_card", "Look at nvidia-smi",
      "Another process may hold the card. TensorFlow and JAX reserve most of it as they start."},
 
@@ -73,40 +61,6 @@ static const struct {
      FOR_ANY_GPU & ~FOR(OTHER_PROCESS), "record", "vramtrace run -o trace -- COMMAND",
      "A message has only totals. A trace names the lines that hold the memory."},
 };
-
-static char *summarise_limit(const struct oom_figures *figures)
-{
-    if (is_known(figures->limit) && is_known(figures->ledger.allocated))
-        return string_format("The pool may use only %s. With %s allocated it needed %s more.",
-                             SIZE_TEXT(figures->limit), SIZE_TEXT(figures->ledger.allocated),
-                             SIZE_TEXT(figures->needed));
-    if (figures->ledger.free > figures->needed)
-        return string_format("The card had %s free, and still %s was refused, so a limit that the "
-                             "message does not show is in force.",
-                             SIZE_TEXT(figures->ledger.free), SIZE_TEXT(figures->needed));
-    return string_format("The pool's own limit refused the request, and not the card.");
-}
-
-static char *summarise_capacity(const struct oom_figures *figures, const struct verdict *verdict)
-{
-    const struct ledger *ledger = &figures->ledger;
-
-    if (verdict->excess > 0 && verdict->idle == 0)
-        return string_format("Live data took %s, and this request was %s too much.",
-                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->excess));
-    if (verdict->excess > 0)
-        return string_format("Live data took %s. Even with all %s of idle memory, this request was "
-                             "%s too much.",
-                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->idle),
-                             SIZE_TEXT(verdict->excess));
-    if (is_known(verdict->idle))
-        return string_format("Live data took %s and filled the card: only %s was free and %s idle.",
-                             SIZE_TEXT(ledger->allocated), SIZE_TEXT(verdict->room),
-                             SIZE_TEXT(verdict->idle));
-    return string_format("Live data took %s, and with %s more it exceeds the card's %s.",
-                         SIZE_TEXT(ledger->allocated), SIZE_TEXT(figures->needed),
-                         SIZE_TEXT(ledger->capacity));
-}
 
 static char *summarise_unknown(const struct oom_figures *figures)
 {
@@ -127,13 +81,12 @@ static char *summarise(const struct oom_figures *figures, const struct verdict *
     case CAUSE_HOST_MEMORY:
         return string_format("The host's RAM ran out, and no GPU's.");
     case CAUSE_IMPOSSIBLE:
-        if (!is_known(ledger->capacity))
+        if (!is_known(ledger->capacity) || !is_known(figures->needed))
             return string_format("No card has over 1 EiB. Such a size is usually garbage, read "
                                  "after an earlier failure: rerun with CUDA_LAUNCH_BLOCKING=1.");
-        return string_format("This one request needs %s, and the whole card has %s.",
-                             SIZE_TEXT(figures->needed), SIZE_TEXT(ledger->capacity));
+        return summarise_impossible(figures);
     case CAUSE_LIMIT:
-        return summarise_limit(figures);
+        return summarise_limit(figures, "the message");
     case CAUSE_OTHER_PROCESS:
         return string_format("%s %s of this card, and %s was missing.",
                              is_known(ledger->other_processes)
@@ -200,6 +153,11 @@ static void add_findings(struct message_explanation *explanation)
             string_format("Other processes also held %s.", SIZE_TEXT(ledger->other_processes)));
 }
 
+static bool is_full(enum cause cause)
+{
+    return FOR_FULL >> cause & 1;
+}
+
 static void add_first_fix(struct message_explanation *explanation)
 {
     const struct oom_message *message = explanation->message;
@@ -207,18 +165,43 @@ static void add_first_fix(struct message_explanation *explanation)
     enum cause cause = explanation->verdict.cause;
 
     if (cause == CAUSE_OTHER_PROCESS)
-        advice_add_fix(&explanation->advice, "free_the_card",
-                       neighbour->bytes ? string_format("Stop process %" PRId64 ", which held %s",
-                                                        neighbour->pid, SIZE_TEXT(neighbour->bytes))
-                                        : string_format("Stop the other processes on this card"),
-                       string_format("nvidia-smi lists them. Or choose another card with "
-                                     "CUDA_VISIBLE_DEVICES."));
+        suggest_freeing_card(&explanation->advice, neighbour->pid, neighbour->bytes);
     if (cause == CAUSE_FRAGMENTATION && message->source == SOURCE_PYTORCH &&
         !is_known(message->figures[FIGURE_EXPANDABLE]))
         advice_add_setting(&explanation->advice, "expandable_segments",
                            &(struct pool_setup){.settings = ""}, "expandable_segments:True",
                            string_format("The pool can then return the idle pages between live "
                                          "blocks. It needs PyTorch 2.1 or newer."));
+    if (message->source == SOURCE_JAX && is_full(cause))
+        advice_add_remedy(&explanation->advice,
+                          &(struct remedy){"raise_fraction", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.95",
+                                           "By default JAX uses 75% of the card and no more."});
+}
+
+static void add_framework_fixes(struct message_explanation *explanation)
+{
+    static const uint32_t pool_kinds[SOURCE_COUNT] = {
+        [SOURCE_PYTORCH] = VRT_POOL_PYTORCH, [SOURCE_PYTORCH_ASYNC] = VRT_POOL_PYTORCH,
+        [SOURCE_TENSORFLOW] = VRT_POOL_BFC,  [SOURCE_JAX] = VRT_POOL_BFC,
+        [SOURCE_CUPY] = VRT_POOL_CUPY,
+    };
+    const enum message_source source = explanation->message->source;
+    const enum cause cause = explanation->verdict.cause;
+    const struct framework *framework = framework_of(
+        &(struct pool_setup){.kind = pool_kinds[source], .name = message_source_name(source)});
+    const char *limit_reason =
+        framework->pool_kind == VRT_POOL_PYTORCH
+            ? "The program, a library, or per_process_memory_fraction in PYTORCH_CUDA_ALLOC_CONF "
+              "may have set it. If none did, look for a limit of MPS or the container."
+            : LIMIT_REASON;
+
+    if (cause == CAUSE_LIMIT)
+        advice_add_remedy(&explanation->advice,
+                          &(struct remedy){"raise_limit", framework->raise_limit, limit_reason});
+    if (cause == CAUSE_FRAGMENTATION)
+        advice_add_remedy(&explanation->advice, &framework->against_fragmentation);
+    for (size_t i = 0; is_full(cause) && i < COUNT_OF(framework->for_size); i++)
+        advice_add_remedy(&explanation->advice, &framework->for_size[i]);
 }
 
 void advise_on_message(struct message_explanation *explanation)
@@ -229,6 +212,7 @@ void advise_on_message(struct message_explanation *explanation)
     advice->summary = summarise(&explanation->figures, &explanation->verdict);
     add_findings(explanation);
     add_first_fix(explanation);
+    add_framework_fixes(explanation);
     for (size_t i = 0; i < COUNT_OF(remedies); i++) {
         /* Expandable segments are never split for good, so that setting would do nothing. */
         bool is_moot = is_known(message->figures[FIGURE_EXPANDABLE]) &&
