@@ -85,13 +85,14 @@ static const struct library {
     {"ggml's pool", "", "ggml_cuda_pool_*::alloc*", true},
 };
 
-/* Every row that matches adds its traits, and the first with an activity sets that. */
+/* Every row that matches a frame adds its traits, and the first with an activity sets that. */
 static const struct activity_rule {
     const char *file; /* NULL for a native frame. */
     const char *function;
     uint8_t activity;
     uint16_t traits;
 } activity_rules[] = {
+    /* PyTorch in C++ */
     {NULL, "*getCurrentCUDABlas*Handle*", ACTIVITY_WORKSPACE, 0},
     {NULL, "*at::*[wW]orkspace*", ACTIVITY_WORKSPACE, 0},
     {NULL, "*torch::autograd::Engine::*", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
@@ -99,38 +100,63 @@ static const struct activity_rule {
     {NULL, "torch::nn::Module::to*", ACTIVITY_BUILDING, 0},
     {NULL, "*at::_ops::zeros_like::*", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
     {NULL, "*at::autocast::*", ACTIVITY_NONE, TRAIT_AUTOCAST},
+
+    /* CPython */
     {NULL, "gc_collect*", ACTIVITY_NONE, TRAIT_COLLECTOR},
     {NULL, "*PyGC_Collect*", ACTIVITY_NONE, TRAIT_COLLECTOR},
-    {"*torch/autograd/graph.py", "_engine_run_backward", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*torch/autograd/__init__.py", "backward", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*torch/autograd/__init__.py", "grad", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*torch/autograd/function.py", "apply_boxed", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*", "backward", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*torch/optim/*", "_init_group", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
-    {"*torch/optim/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
-    {"*torch/optim/*", "load_state_dict", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
-    {"*torch/optim/*", "_multi_tensor_*", ACTIVITY_NONE, TRAIT_FOREACH},
-    {"*torch/optim/*", "*", ACTIVITY_OPTIMIZER, 0},
-    {"*torch/utils/checkpoint.py", "*", ACTIVITY_NONE, TRAIT_CHECKPOINTED},
-    {"*torch/utils/_contextlib.py", "decorate_context", ACTIVITY_NONE, TRAIT_NO_GRAD},
-    {"*torch/serialization.py", "*", ACTIVITY_LOADING, 0},
-    {"*safetensors/torch.py", "load*", ACTIVITY_LOADING, 0},
-    {"*torch/nn/parallel/distributed.py", "_ddp_init_helper", ACTIVITY_WORKSPACE, 0},
-    {"*torch/nn/parallel/distributed.py", "_pre_forward", ACTIVITY_WORKSPACE, 0},
-    {"*torch/nn/modules/module.py", "_apply", ACTIVITY_BUILDING, 0},
-    {"*torch/nn/modules/rnn.py", "flatten_parameters", ACTIVITY_BUILDING, 0},
-    {"*torch/nn/parameter.py", "*", ACTIVITY_BUILDING, 0},
-    {"*torch/nn/modules/module.py", "_call_impl", ACTIVITY_FORWARD, 0},
-    {"*transformers/*", "from_pretrained", ACTIVITY_BUILDING, 0},
-    {"*transformers/core_model_loading.py", "*", ACTIVITY_BUILDING, 0},
+
+    /* XLA, whose compiler tries kernels on buffers of its own */
     {NULL, "xla::gpu::GpuCompiler::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*xla::gpu::GpuProfiler::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*Autotuner*::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*RedzoneAllocator::*", ACTIVITY_WORKSPACE, TRAIT_SET_UP},
     {NULL, "*ScratchAllocator*::AllocateBytes*", ACTIVITY_WORKSPACE, 0},
+
+    /* Backward passes. The name alone tells, also in an optimizer's file. */
+    {"*", "backward", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*torch/autograd/graph.py", "_engine_run_backward", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*torch/autograd/__init__.py", "grad", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*torch/autograd/function.py", "apply_boxed", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*tensorflow/python/eager/backprop.py", "gradient", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*jax/_src/interpreters/ad.py", "backward_pass*", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+
+    /* Optimizers, and where they make their state */
+    {"*torch/optim/*", "*", ACTIVITY_OPTIMIZER, 0},
+    {"*torch/optim/*", "_init_group", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*torch/optim/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*torch/optim/*", "load_state_dict", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*torch/optim/*", "_multi_tensor_*", ACTIVITY_NONE, TRAIT_FOREACH},
+    {"*keras/*optimizers/*", "*", ACTIVITY_OPTIMIZER, 0},
+    {"*keras/*optimizers/*", "build", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*keras/*optimizers/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
+    {"*-packages/optax/*", "init*", ACTIVITY_OPTIMIZER, TRAIT_OPTIMIZER_STATE},
+    {"*", "*closure*", ACTIVITY_NONE, TRAIT_CLOSURE},
+
+    /* Weights that are made, moved or loaded */
+    {"*torch/serialization.py", "*", ACTIVITY_LOADING, 0},
+    {"*safetensors/torch.py", "load*", ACTIVITY_LOADING, 0},
+    {"*torch/nn/modules/module.py", "_apply", ACTIVITY_BUILDING, 0},
+    {"*torch/nn/modules/rnn.py", "flatten_parameters", ACTIVITY_BUILDING, 0},
+    {"*torch/nn/parameter.py", "*", ACTIVITY_BUILDING, 0},
+    {"*transformers/*", "from_pretrained", ACTIVITY_BUILDING, 0},
+    {"*transformers/core_model_loading.py", "*", ACTIVITY_BUILDING, 0},
     {"*tensorflow/python/ops/resource_variable_ops.py", "_init_from_args", ACTIVITY_BUILDING,
      TRAIT_VARIABLE},
-    {"*tensorflow/python/eager/backprop.py", "gradient", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
+    {"*keras/*/common/variables.py", "*initialize*", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+    {"*-packages/flax/core/scope.py", "param", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+
+    /* Forward passes, and how they run */
+    {"*torch/nn/modules/module.py", "_call_impl", ACTIVITY_FORWARD, 0},
+    {"*keras/*layers/*", "call", ACTIVITY_FORWARD, 0},
+    {"*torch/nn/modules/container.py", "*", ACTIVITY_NONE, TRAIT_SEQUENTIAL},
+    {"*torch/utils/checkpoint.py", "*", ACTIVITY_NONE, TRAIT_CHECKPOINTED},
+    {"*torch/utils/_contextlib.py", "decorate_context", ACTIVITY_NONE, TRAIT_NO_GRAD},
+
+    /* DDP's buckets */
+    {"*torch/nn/parallel/distributed.py", "_ddp_init_helper", ACTIVITY_WORKSPACE, 0},
+    {"*torch/nn/parallel/distributed.py", "_pre_forward", ACTIVITY_WORKSPACE, 0},
+
+    /* Input pipelines, tracing and compiling */
     {"*tensorflow/python/data/*", "*", ACTIVITY_FEEDING, 0},
     {"*tensorflow/python/data/*", "__init__", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*tensorflow/python/*/tracing_compilation.py", "trace_function", ACTIVITY_NONE, TRAIT_SET_UP},
@@ -138,14 +164,8 @@ static const struct activity_rule {
     {"*keras/*", "__init__", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*keras/*", "reset_metrics", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*jax/_src/compiler.py", "*", ACTIVITY_NONE, TRAIT_SET_UP},
-    {"*keras/*/common/variables.py", "*initialize*", ACTIVITY_BUILDING, TRAIT_VARIABLE},
-    {"*keras/*optimizers/*", "build", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
-    {"*keras/*optimizers/*", "__init__", ACTIVITY_NONE, TRAIT_OPTIMIZER_STATE},
-    {"*keras/*optimizers/*", "*", ACTIVITY_OPTIMIZER, 0},
-    {"*keras/*layers/*", "call", ACTIVITY_FORWARD, 0},
-    {"*jax/_src/interpreters/ad.py", "backward_pass*", ACTIVITY_BACKWARD, TRAIT_BACKWARD},
-    {"*-packages/optax/*", "init*", ACTIVITY_OPTIMIZER, TRAIT_OPTIMIZER_STATE},
-    {"*-packages/flax/core/scope.py", "param", ACTIVITY_BUILDING, TRAIT_VARIABLE},
+
+    /* Anybody's code, where no row above knows better */
     {"*", "forward", ACTIVITY_FORWARD, 0},
     {"*", "__init__", ACTIVITY_BUILDING, 0},
 };
@@ -245,17 +265,17 @@ bool frame_reports_pool(const struct location *location)
     return text_starts_with(location->function, "vramtrace_pool_");
 }
 
-static bool is_keras_layer(const struct location *location)
-{
-    return strcmp(location->function, "call") == 0 && matches("*keras/*layers/*", location->file);
-}
-
 uint8_t frame_model_rank(const struct location *location)
 {
-    if (!location->is_python ||
-        (strcmp(location->function, "forward") != 0 && !is_keras_layer(location)))
+    const bool is_forward = strcmp(location->function, "forward") == 0;
+
+    if (!location->is_python || (!is_forward && strcmp(location->function, "call") != 0))
         return 0;
-    return matches_any(framework_sources, with_slashes(location->file).text) ? 1 : 2;
+
+    struct path file = with_slashes(location->file);
+    if (!is_forward && !matches("*keras/*layers/*", file.text))
+        return 0;
+    return matches_any(framework_sources, file.text) ? 1 : 2;
 }
 
 void frame_read_activity(const struct location *location, struct stack_facts *facts)

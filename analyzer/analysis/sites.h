@@ -27,6 +27,8 @@ enum trait {
     TRAIT_NO_GRAD = 64,   /* Only the decorator leaves a frame, as on generate(). */
     TRAIT_VARIABLE = 128, /* A layer may create its weights in its first forward pass. */
     TRAIT_SET_UP = 256,   /* Tracing, compiling and building, whose loops are no steps. */
+    TRAIT_CLOSURE = 512,  /* Lightning and L-BFGS run a whole step inside the optimizer's. */
+    TRAIT_SEQUENTIAL = 1024,
 };
 
 struct frame_ref {

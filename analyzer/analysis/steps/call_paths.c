@@ -39,8 +39,7 @@ static uint8_t role_of(const struct stack_facts *facts, const struct call_path *
         return ROLE_BACKWARD;
     if (path->in_model)
         return ROLE_MODEL;
-    /* Lightning and L-BFGS run the whole step in a closure, inside the optimizer's. */
-    if (facts->activity == ACTIVITY_OPTIMIZER && !path->in_closure) {
+    if (facts->activity == ACTIVITY_OPTIMIZER && !(facts->traits & TRAIT_CLOSURE)) {
         /* State that is made outside an update comes from the constructor, or from a file. */
         bool is_set_up = (facts->traits & TRAIT_OPTIMIZER_STATE) && path->role != ROLE_OPTIMIZER;
 
@@ -71,8 +70,6 @@ static struct call_path extend(struct call_paths *paths, uint32_t stack)
         path.signature = mix(path.signature, key);
     if (frame.is_python) {
         path.in_side_thread |= !path.has_python && text_ends_with(frame.file, "/threading.py");
-        path.in_sequential |= text_ends_with(frame.file, "/nn/modules/container.py");
-        path.in_closure |= strstr(frame.function, "closure") != NULL;
         path.has_python = true;
     }
     path.in_model |= facts->activity == ACTIVITY_FORWARD;

@@ -15,7 +15,7 @@ struct call_path {
     uint64_t signature; /* Of the whole stack, less the interpreter's frames, which vary. */
     uint32_t id;        /* Small, and from 1; 0 until it is asked for. */
     uint8_t role;
-    bool has_python, in_model, in_sequential, in_closure;
+    bool has_python, in_model;
     bool in_side_thread; /* Such as a prefetcher, which runs at its own pace. */
 };
 

@@ -175,7 +175,8 @@ static bool are_layers(const struct step_finder *finder, const struct pattern *p
 {
     return finder->ended_in_failure && pattern->source == STEPS_FROM_REPETITION &&
            pattern->least_novelty == NOVELTY_REPEAT && pattern->passes_per_step == 1 &&
-           turns <= MOST_LAYERS && finder->paths.by_stack.items[pattern->pace_stack].in_sequential;
+           turns <= MOST_LAYERS &&
+           (sites_facts(finder->paths.sites, pattern->pace_stack)->traits & TRAIT_SEQUENTIAL);
 }
 
 struct steps step_finder_result(const struct step_finder *finder)
