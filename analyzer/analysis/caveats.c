@@ -1,6 +1,6 @@
 #include "analysis/caveats.h"
 
-#define SAY(caveats, ...) array_push(&(caveats)->sentences, string_format(__VA_ARGS__))
+#define SAY(caveats, ...) sentence_list_add(&(caveats)->sentences, __VA_ARGS__)
 
 enum { NAMED_READBACKS = 3, NAMED_GAPS = 4, MOST_NOTES = 64 };
 
@@ -14,9 +14,7 @@ struct caveats caveats_create(const struct trace *trace)
 
 void caveats_free(struct caveats *caveats)
 {
-    array_for_each (sentence, &caveats->sentences)
-        free(*sentence);
-    array_free(&caveats->sentences);
+    sentence_list_free(&caveats->sentences);
     array_free(&caveats->gaps);
     array_free(&caveats->readbacks);
     array_free(&caveats->notes);
@@ -116,13 +114,13 @@ static void describe_checks(struct caveats *caveats, const struct model *model)
 void caveats_finish(struct caveats *caveats, struct sites *sites, const struct model *model)
 {
     const struct trace *trace = model->trace;
-    bool lacks_end = !caveats->ended && !(trace->lacks & TRACE_LACKS_END);
 
-    caveats->complete = !lacks_end && !trace->damaged;
+    caveats->lacks_end = !caveats->ended && !(trace->lacks & TRACE_LACKS_END);
+    caveats->complete = !caveats->lacks_end && !trace->damaged;
     describe_simulation(caveats, sites);
     array_for_each (text, &trace->warnings)
         SAY(caveats, "%s", *text);
-    if (lacks_end)
+    if (caveats->lacks_end)
         SAY(caveats, "The trace is incomplete: %s.",
             trace->damaged ? "its end is missing"
                            : "the process was killed, crashed or is still running");

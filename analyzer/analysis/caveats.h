@@ -5,6 +5,7 @@
 
 #include "analysis/sites.h"
 #include "model/model.h"
+#include "util/sentences.h"
 
 struct gap {
     uint64_t time;
@@ -13,6 +14,7 @@ struct gap {
 
 struct caveats {
     bool ended;          /* There is an end record. */
+    bool lacks_end;      /* There is none, in a format that has them. */
     int64_t exit_status; /* Or UNKNOWN. */
     bool complete;       /* It has ended, and nothing was lost or damaged on the way. */
     bool lacks_sibling;  /* Another process's file in the same folder could not be read. */
@@ -22,7 +24,7 @@ struct caveats {
     ARRAY(uint32_t) readbacks; /* A stack for each site. */
     ARRAY(uint32_t) notes;     /* Strings. */
     struct map seen;
-    ARRAY(char *) sentences; /* All of the above, for the user. */
+    sentence_list sentences; /* All of the above, for the user. */
 };
 
 struct caveats caveats_create(const struct trace *trace);

@@ -6,22 +6,22 @@
 #include "analysis/replay/remedies.h"
 
 static void add_leaks(struct advice *advice, const struct situation *situation,
-                      const struct steps *steps, uint32_t device)
+                      const struct steps *steps)
 {
-    struct leaks leaks =
-        leaks_find(situation->survey->trace, &situation->survey->sites, steps, device);
+    struct survey *survey = situation->survey;
+    struct leaks leaks = leaks_find(survey->trace, &survey->sites, steps, situation->device);
 
     advise_on_leaks(advice, situation, &leaks);
     leaks_free(&leaks);
 }
 
 static void add_shapes(struct advice *advice, const struct situation *situation,
-                       const struct steps *steps, uint32_t device, int64_t wasted)
+                       const struct steps *steps, int64_t wasted)
 {
     if (!situation_matters(situation, wasted))
         return;
 
-    struct step_table table = step_table_measure(situation->survey->trace, steps, device);
+    struct step_table table = step_table_measure(situation->survey->trace, steps, situation->device);
     advise_on_shapes(advice, situation, &table, wasted);
     step_table_free(&table);
 }
@@ -39,16 +39,15 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
     if (is_last)
-        add_leaks(&advice, &situation, steps, oom->device);
+        add_leaks(&advice, &situation, steps);
     if (cause == CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     advise_on_live_memory(&advice, &situation);
     if (cause != CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     if (is_last && cause != CAUSE_IDLE_CACHE)
-        add_shapes(&advice, &situation, steps, oom->device, oom->verdict.idle);
-    /* Where live data all but fills the card, curing the fragmentation may only put the failure
-     * off. */
+        add_shapes(&advice, &situation, steps, oom->verdict.idle);
+    /* Where live data all but fills the card, curing fragmentation may only delay the failure. */
     if (cause == CAUSE_CAPACITY || !advice.fixes.count ||
         (cause == CAUSE_LIMIT && framework_of(&oom->setup)->is_always_limited) ||
         (cause == CAUSE_FRAGMENTATION && oom->verdict.idle < oom->figures.ledger.allocated / 5))
@@ -63,8 +62,8 @@ static struct advice advice_without_oom(struct survey *survey, const struct devi
     struct situation situation = situation_of_peak(survey, device, device->allocated_peak);
     struct advice advice = advice_for_device(survey, device);
 
-    add_leaks(&advice, &situation, steps, device->id);
-    add_shapes(&advice, &situation, steps, device->id, device_wasted(device));
+    add_leaks(&advice, &situation, steps);
+    add_shapes(&advice, &situation, steps, device_wasted(device));
     return advice;
 }
 

@@ -97,8 +97,7 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
     /* Where nothing was ever on the card, the end still has the samples to show. */
     if (!fullest->at.event_number || (survey->trace->lacks & TRACE_LACKS_HISTORY))
         allocated = reserved = fullest = end;
-    /* A peak can last long. Its busiest moment says more than the state that an input starts with.
-     */
+    /* A peak can last long, and its busiest moment says more than the state at the start. */
     if ((!reserved->at.stack || pool_preallocates(&summary->setup)) &&
         allocated->sums.pools.reserved == reserved->sums.pools.reserved)
         reserved = allocated;

@@ -307,8 +307,7 @@ void advise_on_size(struct advice *advice, const struct situation *situation)
         advice_add_fix(
             advice, "smaller_model_state",
             string_format("%s", bytes[CATEGORY_OPTIMIZER]
-                                    ? "Use an 8-bit or sharded optimizer, or train "
-                                      "fewer parameters"
+                                    ? "Use an 8-bit or sharded optimizer, or train fewer parameters"
                                     : "Keep the weights in lower precision, or shard them"),
             string_format("%s took %s, whatever the batch size.",
                           fixed > bytes[CATEGORY_WEIGHTS] ? "Weights and their training state"

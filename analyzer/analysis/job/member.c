@@ -81,7 +81,7 @@ struct member *member_create(struct survey *survey)
         .end_time = figure_sum(start_time, known_or(survey->duration, 0)),
         .complete = survey->caveats.complete,
         .damaged = trace->damaged,
-        .lacks_end = !survey->caveats.ended && !(trace->lacks & TRACE_LACKS_END),
+        .lacks_end = survey->caveats.lacks_end,
         .simulated = survey->caveats.simulated != NULL,
     };
     array_for_each (device, &survey->devices)

@@ -58,8 +58,7 @@ static inline bool member_is_troubled(const struct member *member)
 /* Where it held the most, or NULL. */
 const struct use *member_main_use(const struct member *member);
 
-/* "rank 3", "ranks 0, 2-7" or "processes 4711, 4713". Long lists are cut short. The caller frees.
- */
+/* "rank 3", "ranks 0, 2-7" or "processes 4711, 4713". Long lists are cut. The caller frees. */
 char *members_text(const member_list *members);
 
 /* The same for numbers that rise: "GPU 1", "GPUs 1-3". */

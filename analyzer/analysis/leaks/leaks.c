@@ -64,7 +64,7 @@ static bool find_sawtooth(struct leak *leak, const struct census *census,
     if (bytes[best_end] - bytes[best_start] < LEAST_PASSING_BYTES)
         return false;
     measure_rises(leak, census, bytes, keeper->series[SERIES_OLD_BLOCKS],
-                  &(struct growth){best_end - best_start + 1, best_start, best_end, 0, 0, 0});
+                  &(struct growth){.rises = best_end - best_start + 1, .first_rise = best_start, .last_rise = best_end});
     leak->kind = LEAK_SAWTOOTH;
     leak->interval = UNKNOWN;
     leak->mass_frees = (int64_t)changes->mass_falls;
@@ -156,7 +156,7 @@ static void find_leaks(struct leaks *leaks, const struct census *census, bool is
                             .is_collected = keeper->is_collected,
                             .is_afterwards = is_afterwards};
 
-        if (keeper->series[0] && find_leak(&leak, census, keeper) &&
+        if (keeper->series[SERIES_REQUESTED] && find_leak(&leak, census, keeper) &&
             leak.last_bytes - leak.first_bytes > harmless)
             add_leak(leaks, &leak);
     }

@@ -18,8 +18,7 @@ struct leak {
     uint32_t stack;
     int64_t bytes_per_step; /* For a sawtooth, while it climbs. */
 
-    /* The evidence: from the end of one step to that of another, it went from so much to so much.
-     */
+    /* The evidence: what it held at the end of one step, and at the end of another. */
     int64_t first_step, last_step;
     int64_t first_bytes, last_bytes, first_blocks, last_blocks; /* Blocks may be UNKNOWN. */
     int64_t interval;   /* Steps from one rise to the next. */

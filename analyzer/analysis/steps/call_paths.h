@@ -1,8 +1,7 @@
 /* Reduces stacks to what tells one part of a loop's body from another.
  *
  * A path is a stack's Python frames and the user's native ones. It stops at the outermost call of a
- * model or of backward(), so that the loop over a model's layers is never taken for the main one.
- */
+ * model or of backward(), so that the layers' loop is never taken for the main one. */
 #ifndef VRAMTRACE_ANALYSIS_STEPS_CALL_PATHS_H
 #define VRAMTRACE_ANALYSIS_STEPS_CALL_PATHS_H
 

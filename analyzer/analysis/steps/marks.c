@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #define MOST_FAMILIES 64
-#define NOT_A_STEP 1
+#define NOT_A_STEP UINT64_MAX
 
 static const char *const step_words[] = {"step", "iter", "batch", "frame"};
 
@@ -25,7 +25,7 @@ static uint64_t find_family(struct marks *marks, const char *text, uint32_t name
 
     for (size_t i = 0; i < marks->families.count; i++) {
         if (marks->families.items[i].key == key)
-            return i + 2;
+            return i + 1;
     }
     for (size_t i = 0; i < COUNT_OF(step_words); i++)
         is_step |= strcasestr(text, step_words[i]) != NULL;
@@ -34,7 +34,7 @@ static uint64_t find_family(struct marks *marks, const char *text, uint32_t name
     array_push(&marks->families, (struct range_family){.key = key,
                                                        .name = name,
                                                        .allocations_at_first = marks->allocations});
-    return marks->families.count + 1;
+    return marks->families.count;
 }
 
 static void begin_range(struct marks *marks, const struct model *model,
@@ -47,10 +47,10 @@ static void begin_range(struct marks *marks, const struct model *model,
                             (uint32_t)range->name);
         map_put(&marks->family_of_name, range->name, found);
     }
-    if (found == NOT_A_STEP || marks->families.items[found - 2].is_open)
+    if (found == NOT_A_STEP || marks->families.items[found - 1].is_open)
         return;
 
-    struct range_family *family = &marks->families.items[found - 2];
+    struct range_family *family = &marks->families.items[found - 1];
     family->is_open = true;
     family->open_id = range->id;
     family->allocations_at_begin = marks->allocations;

@@ -18,10 +18,10 @@ struct range_family {
 struct marks {
     step_list marked;
     struct step unmarked; /* Since the last mark. */
-    uint32_t first_path,
-        last_head; /* Of the first allocation after that mark, and the one before. */
+    uint32_t first_path;  /* Of the first allocation since then. */
+    uint32_t last_head;   /* Of the first allocation of the last marked step. */
     ARRAY(struct range_family) families;
-    struct map family_of_name; /* Its index plus 2, or 1 for a name that is not a step's. */
+    struct map family_of_name; /* Its index plus 1, or NOT_A_STEP. */
     int64_t allocations;
 };
 

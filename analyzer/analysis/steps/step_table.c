@@ -114,7 +114,7 @@ static void end_range_at(struct measurement *state, size_t index)
     if (!range->is_nested_in_itself)
         usage->microseconds = figure_sum(
             usage->microseconds, larger((int64_t)(state->model->time - range->start_time), 0));
-    memmove(range, range + 1, (--state->open.count - index) * sizeof *range);
+    array_remove(&state->open, index);
 }
 
 static void end_all_ranges(struct measurement *state)
