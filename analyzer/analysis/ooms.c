@@ -94,6 +94,8 @@ static int64_t needed_by(const struct pool *pool, const struct vrt_pool_oom *rec
 
     if (record->needed)
         return as_figure(record->needed);
+    if (!requested)
+        return UNKNOWN;
     if (pool->kind != VRT_POOL_PYTORCH || (pool->flags & VRT_POOL_HIDES_SEGMENTS))
         return (int64_t)requested;
     return as_figure(

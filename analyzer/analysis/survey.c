@@ -137,6 +137,7 @@ static void summarise_closed_pools(struct survey *survey, const struct model *mo
     forget_use(summary->allocated_peak);
     forget_use(summary->reserved_peak);
     forget_use(summary->end);
+    forget_use(summary->fullest);
     array_for_each (oom, &survey->log.ooms) {
         if (oom->device == device->id) {
             forget_use(oom->scene);
@@ -146,6 +147,15 @@ static void summarise_closed_pools(struct survey *survey, const struct model *mo
 }
 
 /* A closed pool's bytes pass for live if they are direct, and for idle if they are not. */
+static bool rests_on(const struct verdict *verdict, const struct closed_pool *pool)
+{
+    if (pool->is_direct)
+        return verdict->cause == CAUSE_CAPACITY;
+    return verdict->cause == CAUSE_IDLE_CACHE ||
+           (verdict->cause == CAUSE_FRAGMENTATION &&
+            verdict->idle - pool->bytes < verdict->shortfall);
+}
+
 static void doubt_cause(struct survey *survey, const struct model *model, struct oom *oom)
 {
     closed_pool_list pools = closed_pools_in(oom->scene, &survey->sites, model);
@@ -153,8 +163,7 @@ static void doubt_cause(struct survey *survey, const struct model *model, struct
 
     array_for_each (pool, &pools) {
         oom->closed_bytes += pool->bytes;
-        rests_on_them |=
-            oom->verdict.cause == (pool->is_direct ? CAUSE_CAPACITY : CAUSE_IDLE_CACHE);
+        rests_on_them |= rests_on(&oom->verdict, pool);
     }
     if (rests_on_them && oom->closed_bytes >= oom->verdict.excess)
         oom->verdict.cause = CAUSE_UNKNOWN;

@@ -7,6 +7,7 @@ from support.made_trace import Kind, MadeTrace
 
 BASE = 1 << 40
 PINNED, MANAGED, IMPORTED = 5, 4, 7
+CUSTOM_POOL = 6
 
 
 def only_device(path, *words):
@@ -206,6 +207,48 @@ def test_causes_that_need_no_sample(tmp_path, memory, cause, device):
     (oom,) = vramtrace_json("explain", path)["ooms"]
     assert (oom["cause"], oom["device"], oom["ledger"]["free_bytes"]) == (cause, device, None)
     assert oom["fixes"][0]["action"] in vramtrace("explain", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        ((Kind.OOM, 1, 0, 7 * GIB), "capacity"),
+        ((Kind.OOM, 1, 0, 4 * GIB, 0, 0, 0, 5 * GIB), "limit"),
+        ((Kind.OOM, 1, 0, 0, 0, 0, 0, 5 * GIB), "limit"),
+        ((Kind.OOM, 1, 0, 0), "unknown"),
+        ((Kind.DRIVER_FAILURE, 1, 0, 0, GIB, 2), "idle_cache"),
+        ((Kind.DRIVER_FAILURE, 1, 0, PINNED, 0, 2), "host_memory"),
+    ],
+)
+def test_advice_does_without_the_figures_that_are_missing(tmp_path, failure, cause):
+    trace = MadeTrace(8 * GIB)
+    trace.own_segment(BASE, 2 * GIB, trace.python("/a.py", 1))
+    trace.event(Kind.SEGMENT_ADD, 2 * BASE, 1, 0, 2 * GIB)
+    trace.event(*failure)
+    (oom,) = vramtrace_json("explain", trace.write(tmp_path / "a.vrt", 1))["ooms"]
+    assert oom["cause"] == cause
+    assert "unknown" not in " ".join([oom["summary"], *(fix["reason"] for fix in oom["fixes"])])
+
+
+def closed_pool():
+    trace = MadeTrace(8 * GIB, pool=(CUSTOM_POOL, 0))
+    trace.event(Kind.SEGMENT_ADD, BASE, 1, 0, 7 * GIB)
+    trace.event(Kind.SAMPLE, 1, 8 * GIB, GIB // 4)
+    return trace
+
+
+def test_a_closed_pool_is_not_called_empty(tmp_path):
+    (device,) = vramtrace_json("explain", closed_pool().write(tmp_path / "a.vrt"))["headroom"]
+    assert device["ledger"]["allocated_bytes"] is device["ledger"]["releasable_bytes"] is None
+
+
+@pytest.mark.parametrize(("size", "cause"), [(GIB, "unknown"), (7 * GIB + GIB // 2, "capacity")])
+def test_a_closed_pool_is_not_called_fragmented(tmp_path, size, cause):
+    trace = closed_pool()
+    trace.event(Kind.OOM, 1, 0, size)
+    (oom,) = vramtrace_json("explain", trace.write(tmp_path / "a.vrt", 1))["ooms"]
+    assert oom["cause"] == cause
+    assert "held 7.00 GiB" in oom["summary"]
 
 
 def test_a_setting_keeps_the_programs_others(tmp_path):

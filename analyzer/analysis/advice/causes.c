@@ -37,6 +37,10 @@ char *summarise_capacity(const struct oom_figures *figures, const struct verdict
     const struct ledger *ledger = &figures->ledger;
     const int64_t live = figure_sum(ledger->allocated, known_or(ledger->direct, 0));
 
+    if (!is_known(live))
+        return string_format("The process held %s, and had no room for %s more.",
+                             SIZE_TEXT(figure_sum(ledger->reserved, known_or(ledger->direct, 0))),
+                             SIZE_TEXT(figures->needed));
     if (verdict->excess > 0 && verdict->idle > 0)
         return string_format(
             "Live data took %s. Even with all %s of idle memory, this request was %s too much.",
@@ -62,11 +66,13 @@ void suggest_freeing_card(struct advice *advice, int64_t pid, int64_t bytes)
 
 static void on_host_memory(struct advice *advice, const struct situation *situation)
 {
+    const struct ledger *ledger = &situation->scene->moment.ledger;
+    const int64_t needed = situation->oom->figures.needed;
+
     advice->summary = string_format(
         "The host could not pin %s more, on top of the %s pinned already. No GPU was full.",
-        SIZE_TEXT(situation->oom->figures.needed),
-        SIZE_TEXT(figure_sum(situation->scene->moment.ledger.direct,
-                             situation->scene->moment.ledger.reserved)));
+        is_known(needed) ? SIZE_TEXT(needed) : "any",
+        SIZE_TEXT(figure_sum(ledger->direct, ledger->reserved)));
     advice_add_fix(advice, "pin_less", string_format("Pin less memory"),
                    string_format("Prefetch fewer batches, use pin_memory=False, or give the job "
                                  "more RAM."));
@@ -75,6 +81,7 @@ static void on_host_memory(struct advice *advice, const struct situation *situat
 static void on_impossible(struct advice *advice, const struct situation *situation)
 {
     const struct oom *oom = situation->oom;
+    const int64_t room = known_or(oom->verdict.room, oom->figures.ledger.capacity);
 
     advice->summary = summarise_impossible(&oom->figures);
     advice_add_fix(
@@ -83,7 +90,7 @@ static void on_impossible(struct advice *advice, const struct situation *situati
                       SITE_TEXT(&situation->survey->sites, oom->at.stack)),
         string_format("No setting can help. Look for an unintended broadcast or a "
                       "wrong dimension, or work in at least %s pieces.",
-                      COUNT_TEXT(oom->figures.needed / larger(oom->verdict.room, GIB / 4) + 1)));
+                      COUNT_TEXT(oom->figures.needed / larger(room, GIB / 4) + 1)));
     if (!oom->figures.is_direct)
         advice_add_remedy(advice, framework_of(&situation->setup)->for_size);
 }
@@ -110,7 +117,8 @@ static void on_limit(struct advice *advice, const struct situation *situation)
                 SIZE_TEXT(beyond_card)));
     else
         advice_add_fix(advice, "raise_limit", string_format("%s", framework->raise_limit),
-                       string_format("This request needs a limit of %s.", SIZE_TEXT(wanted)));
+                       is_known(wanted) ? string_format("This request needs a limit of %s.", SIZE_TEXT(wanted))
+ : string_format("The input does not say by how much."));
 }
 
 static void on_idle_cache(struct advice *advice, const struct situation *situation)
@@ -122,15 +130,17 @@ static void on_idle_cache(struct advice *advice, const struct situation *situati
     advice->summary = string_format(
         "%s allocates outside the pool and found %s free, while the pool sat on %s that it could "
         "have returned.",
-        site.library ? site.library : "This call", SIZE_TEXT(oom->verdict.room),
+        site.library ? site.library : "This call",
+        is_known(oom->verdict.room) ? SIZE_TEXT(oom->verdict.room) : "too little",
         SIZE_TEXT(oom->figures.ledger.releasable));
     if (!empty_cache)
         return;
     advice_add_fix(advice, "empty_cache",
                    string_format("%s before %s", empty_cache, location_place(&site.location).text),
-                   string_format("That returns %s, and %s was missing.",
+                   string_format("That returns %s, and %s%s was missing.",
                                  SIZE_TEXT(oom->figures.ledger.releasable),
-                                 SIZE_TEXT(oom->verdict.shortfall)));
+                                 is_known(oom->verdict.shortfall) ? "" : "at most ",
+                                 SIZE_TEXT(known_or(oom->verdict.shortfall, oom->figures.needed))));
     advice_add_fix(advice, "leave_margin",
                    string_format("Set the library up first, or cap the pool"),
                    string_format("The pool only gives memory back for its own requests, so leave "
@@ -204,12 +214,16 @@ static void on_unknown(struct advice *advice, const struct situation *situation)
         on_closed_pool(advice, situation->oom);
         return;
     }
-    advice->summary =
-        string_format("The input does not say %s. The process had %s allocated and %s reserved.",
-                      is_known(situation->oom->figures.needed) ? "how much of the card was free"
-                                                               : "how much was asked for",
-                      SIZE_TEXT(scene_allocated(situation->scene)),
-                      SIZE_TEXT(situation->scene->has_pool ? ledger->reserved : ledger->direct));
+
+    const char *missing = is_known(situation->oom->figures.needed) ? "how much of the card was free"
+                                                                   : "how much was asked for";
+    if (situation->scene->has_pool && is_known(ledger->allocated))
+        advice->summary = string_format(
+            "The input does not say %s. The process had %s allocated and %s reserved.", missing,
+            SIZE_TEXT(ledger->allocated), SIZE_TEXT(ledger->reserved));
+    else
+        advice->summary = string_format("The input does not say %s. The process held %s.", missing,
+                                        SIZE_TEXT(ledger->reserved + known_or(ledger->direct, 0)));
     advice_add_fix(advice, "record", string_format("Watch nvidia-smi during a rerun"),
                    string_format("It shows the card's size and who else uses it. `vramtrace run` "
                                  "records both, except during a graph capture."));

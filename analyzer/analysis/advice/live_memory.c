@@ -269,6 +269,7 @@ static bool is_checkpointed_or_cast(const struct claim *claim, const void *conte
 
 static void shrink_largest_site(struct advice *advice, const struct situation *situation)
 {
+    const struct verdict *verdict = &situation->oom->verdict;
     struct holder all = total_where(situation, NULL);
 
     if (all.bytes)
@@ -276,10 +277,12 @@ static void shrink_largest_site(struct advice *advice, const struct situation *s
             advice, "hold_less",
             string_format("Hold less from %s", SITE_TEXT(sites_in(situation), all.stack)),
             string_format("It holds the most, and %s must go for this request to fit.",
-                          SIZE_TEXT(situation->oom->verdict.shortfall)));
+                          is_known(verdict->shortfall) ? SIZE_TEXT(verdict->shortfall) : "some"));
     else
         advice_add_fix(advice, "ask_for_less", string_format("Ask for less, or use a larger card"),
-                       string_format("Only %s was free.", SIZE_TEXT(situation->oom->verdict.room)));
+                       is_known(verdict->room)
+                           ? string_format("Only %s was free.", SIZE_TEXT(verdict->room))
+                           : string_format("No site holds memory that could make room."));
 }
 
 void advise_on_size(struct advice *advice, const struct situation *situation)
