@@ -149,6 +149,7 @@ static const struct activity_rule {
     {"*torch/nn/modules/module.py", "_call_impl", ACTIVITY_FORWARD, 0},
     {"*keras/*layers/*", "call", ACTIVITY_FORWARD, 0},
     {"*torch/nn/modules/container.py", "*", ACTIVITY_NONE, TRAIT_SEQUENTIAL},
+    {"*tensorflow/python/eager/context.py", "call_function", ACTIVITY_NONE, TRAIT_GRAPH},
     {"*torch/utils/checkpoint.py", "*", ACTIVITY_NONE, TRAIT_CHECKPOINTED},
     {"*torch/utils/_contextlib.py", "decorate_context", ACTIVITY_NONE, TRAIT_NO_GRAD},
 

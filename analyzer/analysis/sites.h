@@ -29,6 +29,7 @@ enum trait {
     TRAIT_SET_UP = 256,   /* Tracing, compiling and building, whose loops are no steps. */
     TRAIT_CLOSURE = 512,  /* Lightning and L-BFGS run a whole step inside the optimizer's. */
     TRAIT_SEQUENTIAL = 1024,
+    TRAIT_GRAPH = 2048, /* One call runs many operations, which share its Python frames. */
 };
 
 struct frame_ref {

@@ -1,8 +1,11 @@
 import pytest
 
 from support import MIB, built_program, vramtrace, vramtrace_json
+from support.made_trace import Kind, MadeTrace
 
 STEPS = 36
+BASE = 1 << 40
+LAUNCHES = 37
 
 
 @pytest.mark.gpu
@@ -34,6 +37,7 @@ def test_each_steps_figures_equal_pytorchs(loops, case):
         ("inference", "repetition", 1),
         ("without_gradients", "repetition", 1),
         ("one_line", "repetition", 1),
+        ("equal_layers", "repetition", 1),
         ("nvtx_ranges", "ranges", 1),
     ],
 )
@@ -78,6 +82,46 @@ def test_layers_are_no_steps(loops):
     trace, _ = loops("oom_among_layers")
     assert vramtrace_json("steps", trace)["steps"] == []
     assert "in step" not in vramtrace("explain", trace).stdout
+
+
+def graph_trace():
+    """Gives the trace, and the stack of a call of a compiled TensorFlow function."""
+    trace = MadeTrace()
+    trace.event(Kind.SEGMENT_ADD, BASE, 1, 0, 64 * MIB)
+    context = "/env/site-packages/tensorflow/python/eager/context.py"
+    return trace, trace.python(context, 9, "call_function", trace.python("/a.py", 1))
+
+
+def test_a_graphs_operations_are_no_steps(tmp_path):
+    trace, call = graph_trace()
+    blocks = [BASE + index * MIB for index in range(6)]
+    for _ in range(4):
+        for block in blocks:
+            trace.event(Kind.ALLOC, block, 1, call, MIB)
+            trace.event(LAUNCHES, 1)
+        for block in blocks:
+            trace.event(Kind.FREE, block, 1)
+    steps = vramtrace_json("steps", trace.write(tmp_path / "a.vrt"))["steps"]
+    assert [step["allocations"] for step in steps] == [6] * 4
+
+
+def test_a_call_that_compiles_and_then_fails_is_not_two_steps(tmp_path):
+    trace, call = graph_trace()
+    library = "/env/site-packages/tensorflow/libtensorflow_cc.so.2"
+    trace.event(Kind.ALLOC, BASE, 1, trace.native(library, "Copy", call), MIB)
+    trace.event(Kind.ALLOC, BASE + MIB, 1, trace.native(library, "Autotuner::Run", call), MIB)
+    trace.event(Kind.OOM, 1, trace.native(library, "Execute", call), 64 * MIB)
+    assert vramtrace_json("steps", trace.write(tmp_path / "a.vrt", 1))["steps"] == []
+
+
+def test_a_peak_includes_growth_that_the_pool_reports_after_the_block(tmp_path):
+    trace = MadeTrace(pool=(2, 3))  # The driver's, which hides its segments.
+    for step in 1, 2:
+        trace.event(Kind.ALLOC, step * BASE, 1, 0, MIB)
+        trace.event(Kind.TOTALS, 1, step * MIB, step * 32 * MIB)
+        trace.event(Kind.STEP)
+    steps = vramtrace_json("steps", trace.write(tmp_path / "a.vrt"))["steps"]
+    assert [step["peak_reserved_bytes"] for step in steps] == [32 * MIB, 64 * MIB]
 
 
 def test_the_step_that_ran_out_is_the_last(loops):

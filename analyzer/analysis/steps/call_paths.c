@@ -17,10 +17,8 @@ static uint64_t frame_key(const struct tables *tables, uint32_t stack)
     struct location location;
     uint64_t key = 0;
 
-    while (walk.stack == stack && stack_walk_next(&walk, &location)) {
-        key = mix(key, hash_bytes(location.file, strlen(location.file)));
-        key = mix(key, location.line ? location.line : location.address);
-    }
+    while (walk.stack == stack && stack_walk_next(&walk, &location))
+        key = mix(key, location_key(&location));
     return key;
 }
 

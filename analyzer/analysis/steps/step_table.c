@@ -157,6 +157,10 @@ static void measure_event(struct measurement *state, const struct vrt_record *ev
         change.ooms = 1;
     } else if (event->kind == VRT_LAUNCHES) {
         change.launches = (int64_t)event->launches.count;
+    } else if (is_here && !restated && event->kind == VRT_POOL_TOTALS) {
+        /* Some pools tell of their growth only after the block, or have no blocks to show. */
+        change.peak_allocated = device_allocated(device);
+        change.peak_reserved = device_reserved(device);
     } else {
         follow_ranges(state, event);
         return;

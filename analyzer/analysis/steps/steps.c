@@ -12,7 +12,7 @@
 /* The latest visit of the main thread, or of the others. */
 struct lane {
     size_t visit; /* Its index plus 1, or 0. */
-    uint64_t first_signature;
+    uint64_t key, first_signature; /* Of the call path that began it. */
     bool has_worked; /* There was a free or a kernel since it began. */
 };
 
@@ -84,6 +84,16 @@ static uint8_t role_in(const struct step_finder *finder, const struct model *mod
     return is_bare && model->trace->lacks & TRACE_LACKS_DRIVER ? ROLE_BACKWARD : path->role;
 }
 
+/* A graph launches kernels between its own operations, so there it takes a free. */
+static uint8_t novelty_of_repeat(const struct step_finder *finder, const struct lane *lane,
+                                 uint32_t stack, uint8_t role)
+{
+    const bool in_graph = sites_facts(finder->paths.sites, stack)->traits & TRAIT_GRAPH;
+    const bool has_worked = in_graph ? finder->has_freed : lane->has_worked;
+
+    return has_worked && role != ROLE_MODEL ? NOVELTY_AFTER_WORK : NOVELTY_REPEAT;
+}
+
 static void observe_allocation(struct step_finder *finder, const struct model *model,
                                uint32_t stack)
 {
@@ -97,6 +107,9 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
 
     marks_observe_allocation(&finder->marks, path->id);
     finder->time = model->time;
+    /* A call that pauses to compile goes on afterwards, and is no second call. */
+    if (latest && role == ROLE_BUILDING && latest->role != role && path->key == lane->key)
+        return;
     if (latest && (latest->path == path->id || (role == ROLE_BACKWARD && latest->role == role))) {
         if (role == ROLE_BACKWARD || path->signature != lane->first_signature) {
             latest->allocations++;
@@ -104,7 +117,7 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
             latest->last_time = model->time;
             return;
         }
-        novelty = lane->has_worked && role != ROLE_MODEL ? NOVELTY_AFTER_WORK : NOVELTY_REPEAT;
+        novelty = novelty_of_repeat(finder, lane, stack, role);
     }
     if (finder->visits.count == MOST_VISITS)
         drain_visits(finder);
@@ -120,7 +133,7 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
                                                .in_side_thread = path->in_side_thread,
                                                .after_free = finder->has_freed,
                                                .after_update = finder->dropped_gradients});
-    *lane = (struct lane){finder->visits.count, path->signature, false};
+    *lane = (struct lane){finder->visits.count, path->key, path->signature, false};
     finder->has_freed = finder->dropped_gradients = false;
     finder->has_backward |= role == ROLE_BACKWARD;
     finder->has_python |= path->has_python;
@@ -136,13 +149,15 @@ static void observe_free(struct step_finder *finder, const struct model *model,
     if (event->thread != block->thread &&
         call_path_of(&finder->paths, block->stack)->role == ROLE_BACKWARD)
         finder->dropped_gradients = true;
-    /* A C loop's last turn ends with its frees. Python's come at exit, long after. */
-    if (!finder->has_python && finder->lanes[0].visit) {
-        struct visit *latest = &finder->visits.items[finder->lanes[0].visit - 1];
+    if (!finder->lanes[0].visit)
+        return;
 
-        if (block->born >= latest->event)
-            latest->last_time = model->time;
-    }
+    struct visit *latest = &finder->visits.items[finder->lanes[0].visit - 1];
+    /* Of a model's equal layers, only the first has no result of the one before to free. */
+    latest->content += block->born < latest->event;
+    /* A C loop's last turn ends with its frees. Python's come at exit, long after. */
+    if (!finder->has_python && block->born >= latest->event)
+        latest->last_time = model->time;
 }
 
 void step_finder_observe(struct step_finder *finder, const struct model *model,

@@ -160,6 +160,14 @@ def without_gradients(steps):
             weights.add_(noise * 0.1)
 
 
+@torch.no_grad()
+def equal_layers(steps):
+    model = nn.Sequential(*(nn.Linear(WIDTH, WIDTH) for _ in range(6))).cuda()
+    batch = make_batch()
+    for _ in steps:
+        model(batch)
+
+
 def nvtx_ranges(steps):
     model = make_model()
     optimizer = torch.optim.AdamW(model.parameters())
