@@ -36,10 +36,10 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     bool is_last = oom == array_last(&survey->log.ooms);
 
     advise_on_cause(&advice, &situation);
+    if (is_last && cause != CAUSE_IMPOSSIBLE)
+        add_leaks(&advice, &situation, steps);
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
-    if (is_last)
-        add_leaks(&advice, &situation, steps);
     if (cause == CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     advise_on_live_memory(&advice, &situation);

@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 
 from support import BUILD, EXAMPLES, MIB, PROGRAMS, marked_line, vramtrace, vramtrace_json
+from support.made_trace import Kind, MadeTrace
 
 LOOPS = PROGRAMS / "steps" / "loops.py"
 FRAMES = PROGRAMS / "steps" / "frames.c"
+PINNED = 5
 
 
 @pytest.mark.gpu
@@ -65,6 +67,26 @@ def test_explain_names_the_leak_behind_an_oom(loops):
     assert oom["fixes"][0]["kind"] == "stop_leak"
 
 
+def pinned_leak():
+    """Ten steps, each with a passing block on the card and a kept one on the host."""
+    trace = MadeTrace()
+    passing, kept = trace.python("/a.py", 1), trace.python("/a.py", 2)
+    for step in range(10):
+        trace.event(Kind.DRIVER_ALLOC, 2 * step + 1, 1, passing, 0, MIB)
+        trace.event(Kind.DRIVER_ALLOC, 2 * step + 2, 1, kept, PINNED, 64 * MIB)
+        trace.event(Kind.DRIVER_FREE, 2 * step + 1, 1)
+    return trace
+
+
+def test_explain_names_the_leak_behind_a_failure_to_pin(tmp_path):
+    trace = pinned_leak()
+    trace.event(Kind.DRIVER_FAILURE, 1, 0, PINNED, 64 * MIB, 2)
+    (oom,) = vramtrace_json("explain", trace.write(tmp_path / "a.vrt", 1))["ooms"]
+    (finding,) = oom["findings"]
+    assert (oom["cause"], finding["kind"], finding["site"]["line"]) == ("host_memory", "leak", 2)
+    assert "pinned host memory" in oom["fixes"][-1]["reason"]
+
+
 def test_creeping_fragmentation_is_called_that(loops):
     trace, _ = loops("creeping")
     document = vramtrace_json("leaks", "--fail", trace)
@@ -86,6 +108,7 @@ def test_a_forgotten_native_free(frames, case, bytes_per_step, count):
     assert leak["bytes_per_step"] == pytest.approx(bytes_per_step, rel=0.01)
     # Every allocation goes through one wrapper, so its caller is what helps.
     assert f"frames.c:{marked_line(FRAMES, 'forgotten')}" in run.text("leaks")
+    assert "cache that is not yet full" in leak["evidence"]["text"]
 
 
 @pytest.mark.parametrize("case", ["steady", "varying", "tiles", "epochs", "single", "marked"])

@@ -50,15 +50,19 @@ struct site_text leak_evidence(const struct leak *leak)
     const char *unit = leak->is_afterwards ? "turn" : "step";
 
     snprintf(evidence.text, sizeof evidence.text,
-             "%.90s: %.48s after %s %" PRId64 ", and %.48s after %s %" PRId64 "%s.",
+             "%.90s: %.48s after %s %" PRId64 ", and %.48s after %s %" PRId64 "%s.%s",
              habit_of(leak).text, amount_of(leak->first_bytes, leak->first_blocks).text, unit,
              leak->first_step, amount_of(leak->last_bytes, leak->last_blocks).text, unit,
-             leak->last_step, leak->is_afterwards ? " of a loop after the last step" : "");
+             leak->last_step, leak->is_afterwards ? " of a loop after the last step" : "",
+             leak->kind == LEAK_KEPT_BLOCKS ? " A cache that is not yet full looks the same." : "");
     return evidence;
 }
 
 const char *leak_remedy(const struct leak *leak)
 {
+    if (memory_is_on_host(leak->memory))
+        return "This is pinned host memory, which cannot be paged out. Reuse one staging buffer, "
+               "and keep copies in ordinary memory.";
     if (leak->kind == LEAK_GROWING_BLOCK)
         return "If results are concatenated here, collect them on the host and join them once.";
     if (leak->kind == LEAK_SAWTOOTH && leak->is_collected)

@@ -36,7 +36,7 @@ static uint32_t add_keeper(struct census_taker *taker, const struct block *block
                    (struct keeper){.site_key = site,
                                    .stack = block->stack,
                                    .framework = framework_of(&setup),
-                                   .is_managed = block->memory == VRT_MEMORY_MANAGED});
+                                   .memory = block->memory});
         map_put(&taker->keeper_of_key, key, taker->census.keepers.count);
     }
     return (uint32_t)map_get(&taker->keeper_of_key, key);

@@ -14,7 +14,7 @@ struct keeper {
     uint32_t stack;
     int64_t *series[SERIES_KINDS]; /* A value for each sample; NULL if it never held anything. */
     const struct framework *framework;
-    bool is_managed;
+    uint8_t memory;    /* enum vrt_memory */
     bool is_collected; /* Python's cycle collector freed some of it. */
 
     /* Bytes requested between two samples, which follow the batch's shape. */

@@ -152,7 +152,7 @@ static void find_leaks(struct leaks *leaks, const struct census *census, bool is
         struct leak leak = {.site_key = keeper->site_key,
                             .stack = keeper->stack,
                             .framework = keeper->framework,
-                            .is_managed = keeper->is_managed,
+                            .memory = keeper->memory,
                             .is_collected = keeper->is_collected,
                             .is_afterwards = is_afterwards};
 
@@ -192,7 +192,7 @@ static int64_t estimate_steps_left(const struct leaks *leaks, int64_t room)
 
     /* A growing block and its larger copy are live at once. Managed memory can leave the card. */
     array_for_each (leak, &leaks->list) {
-        if (leak->kind != LEAK_SAWTOOTH && !leak->is_managed)
+        if (leak->kind != LEAK_SAWTOOTH && leak->memory != VRT_MEMORY_MANAGED)
             rate += leak->bytes_per_step * (leak->kind == LEAK_GROWING_BLOCK ? 2 : 1);
     }
     return rate > 0 && is_known(room) ? room / rate : UNKNOWN;

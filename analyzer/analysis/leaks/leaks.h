@@ -1,4 +1,4 @@
-/* What grows on one device from step to step. */
+/* What grows on one device, or in the host's pinned memory, from step to step. */
 #ifndef VRAMTRACE_ANALYSIS_LEAKS_LEAKS_H
 #define VRAMTRACE_ANALYSIS_LEAKS_LEAKS_H
 
@@ -25,7 +25,7 @@ struct leak {
     int64_t mass_frees; /* Of a sawtooth. */
 
     const struct framework *framework;
-    bool is_managed;
+    uint8_t memory;     /* enum vrt_memory */
     bool is_collected;  /* Freed by Python's cycle collector. */
     bool is_afterwards; /* In a loop that follows the main one, whose steps these are. */
 };
