@@ -13,7 +13,7 @@ model = nn.Sequential(nn.Embedding(8192, 1024), nn.LayerNorm(1024)).cuda().appen
 optimizer = torch.optim.AdamW(model.parameters())
 tokens = torch.zeros(16384, dtype=torch.long, device="cuda")
 for _ in range(3):
-    model(tokens).sum().backward()  # mark: train
+    model(tokens).sum().backward()
     optimizer.step()
     optimizer.zero_grad(set_to_none=False)
 
