@@ -21,7 +21,8 @@ static void add_shapes(struct advice *advice, const struct situation *situation,
     if (!situation_matters(situation, wasted))
         return;
 
-    struct step_table table = step_table_measure(situation->survey->trace, steps, situation->device);
+    struct step_table table =
+        step_table_measure(situation->survey->trace, steps, situation->device);
     advise_on_shapes(advice, situation, &table, wasted);
     step_table_free(&table);
 }

@@ -151,9 +151,8 @@ static bool rests_on(const struct verdict *verdict, const struct closed_pool *po
 {
     if (pool->is_direct)
         return verdict->cause == CAUSE_CAPACITY;
-    return verdict->cause == CAUSE_IDLE_CACHE ||
-           (verdict->cause == CAUSE_FRAGMENTATION &&
-            verdict->idle - pool->bytes < verdict->shortfall);
+    return verdict->cause == CAUSE_IDLE_CACHE || (verdict->cause == CAUSE_FRAGMENTATION &&
+                                                  verdict->idle - pool->bytes < verdict->shortfall);
 }
 
 static void doubt_cause(struct survey *survey, const struct model *model, struct oom *oom)

@@ -84,13 +84,12 @@ static void on_impossible(struct advice *advice, const struct situation *situati
     const int64_t room = known_or(oom->verdict.room, oom->figures.ledger.capacity);
 
     advice->summary = summarise_impossible(&oom->figures);
-    advice_add_fix(
-        advice, "check_shape",
-        string_format("Check the size computed at %s",
-                      SITE_TEXT(&situation->survey->sites, oom->at.stack)),
-        string_format("No setting can help. Look for an unintended broadcast or a "
-                      "wrong dimension, or work in at least %s pieces.",
-                      COUNT_TEXT(oom->figures.needed / larger(room, GIB / 4) + 1)));
+    advice_add_fix(advice, "check_shape",
+                   string_format("Check the size computed at %s",
+                                 SITE_TEXT(&situation->survey->sites, oom->at.stack)),
+                   string_format("No setting can help. Look for an unintended broadcast or a "
+                                 "wrong dimension, or work in at least %s pieces.",
+                                 COUNT_TEXT(oom->figures.needed / larger(room, GIB / 4) + 1)));
     if (!oom->figures.is_direct)
         advice_add_remedy(advice, framework_of(&situation->setup)->for_size);
 }
@@ -117,8 +116,9 @@ static void on_limit(struct advice *advice, const struct situation *situation)
                 SIZE_TEXT(beyond_card)));
     else
         advice_add_fix(advice, "raise_limit", string_format("%s", framework->raise_limit),
-                       is_known(wanted) ? string_format("This request needs a limit of %s.", SIZE_TEXT(wanted))
- : string_format("The input does not say by how much."));
+                       is_known(wanted)
+                           ? string_format("This request needs a limit of %s.", SIZE_TEXT(wanted))
+                           : string_format("The input does not say by how much."));
 }
 
 static void on_idle_cache(struct advice *advice, const struct situation *situation)

@@ -32,11 +32,10 @@ static uint32_t add_keeper(struct census_taker *taker, const struct block *block
         struct pool_setup setup =
             pool ? pool_setup_of(taker->model, pool->device, pool) : (struct pool_setup){0};
 
-        array_push(&taker->census.keepers,
-                   (struct keeper){.site_key = site,
-                                   .stack = block->stack,
-                                   .framework = framework_of(&setup),
-                                   .memory = block->memory});
+        array_push(&taker->census.keepers, (struct keeper){.site_key = site,
+                                                           .stack = block->stack,
+                                                           .framework = framework_of(&setup),
+                                                           .memory = block->memory});
         map_put(&taker->keeper_of_key, key, taker->census.keepers.count);
     }
     return (uint32_t)map_get(&taker->keeper_of_key, key);

@@ -64,7 +64,9 @@ static bool find_sawtooth(struct leak *leak, const struct census *census,
     if (bytes[best_end] - bytes[best_start] < LEAST_PASSING_BYTES)
         return false;
     measure_rises(leak, census, bytes, keeper->series[SERIES_OLD_BLOCKS],
-                  &(struct growth){.rises = best_end - best_start + 1, .first_rise = best_start, .last_rise = best_end});
+                  &(struct growth){.rises = best_end - best_start + 1,
+                                   .first_rise = best_start,
+                                   .last_rise = best_end});
     leak->kind = LEAK_SAWTOOTH;
     leak->interval = UNKNOWN;
     leak->mass_frees = (int64_t)changes->mass_falls;

@@ -11,9 +11,9 @@
 
 /* The latest visit of the main thread, or of the others. */
 struct lane {
-    size_t visit; /* Its index plus 1, or 0. */
+    size_t visit;                  /* Its index plus 1, or 0. */
     uint64_t key, first_signature; /* Of the call path that began it. */
-    bool has_worked; /* There was a free or a kernel since it began. */
+    bool has_worked;               /* There was a free or a kernel since it began. */
 };
 
 struct step_finder {
