@@ -1,6 +1,7 @@
 #include "analysis/flame.h"
 
 #include "analysis/frame_rules.h"
+#include "analysis/keys.h"
 
 struct call {
     struct frame_ref frame;
@@ -55,8 +56,7 @@ static size_t leaf_of(struct grower *grower, uint32_t stack)
         return node;
     find_path(grower, stack);
     for (size_t i = grower->path.count; i-- > 0;) {
-        uint64_t parts[] = {node, grower->path.items[i].key};
-        uint64_t key = hash_bytes(parts, sizeof parts);
+        uint64_t key = key_with(node, grower->path.items[i].key);
         size_t child = map_get(&grower->children, key);
 
         if (!child) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/frame_rules.h"
+#include "analysis/keys.h"
 #include "util/text.h"
 
 struct sites sites_create(const struct tables *tables, const char *const *own_patterns,
@@ -103,18 +104,12 @@ static struct location locate(const struct sites *sites, struct frame_ref frame)
     return location;
 }
 
-static uint64_t extend_key(uint64_t key, const char *text)
-{
-    uint64_t parts[] = {key, hash_bytes(text, strlen(text))};
-
-    return hash_bytes(parts, sizeof parts);
-}
-
 uint64_t location_key(const struct location *location)
 {
-    uint64_t key = extend_key(location->line ? location->line : location->address, location->file);
+    uint64_t key =
+        key_with_text(location->line ? location->line : location->address, location->file);
 
-    return extend_key(extend_key(key, location->function), location->module);
+    return key_with_text(key_with_text(key, location->function), location->module);
 }
 
 struct site site_of(struct sites *sites, uint32_t stack)
@@ -157,7 +152,7 @@ uint64_t site_path_key(struct sites *sites, uint32_t stack)
         uint32_t frame = sites->tables->stacks.items[stack].frame;
 
         if (sites->frames.items[frame].own_rank >= RANK_FRAMEWORK)
-            key = hash_bytes((uint64_t[]){key, frame}, 2 * sizeof key);
+            key = key_with(key, frame);
     }
     return key;
 }
@@ -173,8 +168,8 @@ uint64_t site_key(struct sites *sites, uint32_t stack)
 {
     struct site site = site_of(sites, stack);
 
-    return extend_key(extend_key(location_key(&site.location), site.node),
-                      site.library ? site.library : "");
+    return key_with_text(key_with_text(location_key(&site.location), site.node),
+                         site.library ? site.library : "");
 }
 
 uint64_t site_model_key(struct sites *sites, uint32_t stack)

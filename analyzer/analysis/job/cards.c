@@ -3,23 +3,16 @@
 #include <stdio.h>
 
 #include "analysis/job/job.h"
-
-static uint64_t hash_text(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
+#include "analysis/keys.h"
 
 /* Containers that share a real card have different host names, while every machine's simulated
  * cards have the same UUIDs. */
 static uint64_t card_key(const struct use *use)
 {
     const bool is_unique = *use->uuid && !use->member->simulated;
-    char *text = string_format("%s/%s/%" PRId64, is_unique ? "" : use->member->host, use->uuid,
-                               *use->uuid ? 0 : use->ordinal);
-    const uint64_t key = hash_text(text);
+    const uint64_t host = key_of_text(is_unique ? "" : use->member->host);
 
-    free(text);
-    return key;
+    return *use->uuid ? key_with_text(host, use->uuid) : key_with(host, (uint64_t)use->ordinal);
 }
 
 /* Adds the hosts on which a card has two numbers, or a number two cards. */
@@ -30,12 +23,12 @@ static void find_renumbered_hosts(const struct job *job, struct map *hosts)
     array_for_each (card, &job->cards) {
         array_for_each (entry, &card->uses) {
             const struct use *use = *entry;
-            const uint64_t number[] = {hash_text(use->member->host), (uint64_t)use->ordinal};
+            const uint64_t host = key_of_text(use->member->host);
             const uint64_t earlier =
-                map_put(&cards_by_number, hash_bytes(number, sizeof number), use->card + 1);
+                map_put(&cards_by_number, key_with(host, (uint64_t)use->ordinal), use->card + 1);
 
             if (use->ordinal != card->ordinal || (earlier && earlier != use->card + 1))
-                map_put(hosts, number[0], 1);
+                map_put(hosts, host, 1);
         }
     }
     map_free(&cards_by_number);
@@ -49,7 +42,7 @@ void job_join_cards(struct job *job)
 
     array_for_each (member, &job->members) {
         if ((*member)->uses.count)
-            map_put(&hosts, hash_text((*member)->host), 1);
+            map_put(&hosts, key_of_text((*member)->host), 1);
         array_for_each (use, &(*member)->uses) {
             const uint64_t key = card_key(use);
 
@@ -65,7 +58,7 @@ void job_join_cards(struct job *job)
     find_renumbered_hosts(job, &renumbered);
     array_for_each (card, &job->cards) {
         array_for_each (use, &card->uses) {
-            if (map_get(&renumbered, hash_text((*use)->member->host)))
+            if (map_get(&renumbered, key_of_text((*use)->member->host)))
                 card->ordinal = UNKNOWN;
         }
     }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/job/job.h"
+#include "analysis/keys.h"
 
 #define MOST_VISIBLE_DEVICES 1024
 
@@ -168,7 +169,7 @@ void job_find_misplacements(struct job *job)
     array_for_each (member, &job->members) {
         const char *host = (*member)->host;
 
-        if (!map_put(&hosts, hash_bytes(host, strlen(host)), 1))
+        if (!map_put(&hosts, key_of_text(host), 1))
             find_unused_cards(job, host);
     }
     map_free(&hosts);

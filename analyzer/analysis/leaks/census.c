@@ -1,6 +1,7 @@
 #include "analysis/leaks/census.h"
 
 #include "analysis/advice/frameworks.h"
+#include "analysis/keys.h"
 #include "analysis/ooms.h"
 #include "analysis/steps/call_paths.h"
 
@@ -25,8 +26,7 @@ static uint32_t add_keeper(struct census_taker *taker, const struct block *block
 {
     const struct pool *pool = taker->model->pools.items[block->pool];
     const uint64_t site = site_key(taker->sites, block->stack);
-    const uint64_t parts[] = {site, call_path_of(&taker->paths, block->stack)->key};
-    const uint64_t key = hash_bytes(parts, sizeof parts);
+    const uint64_t key = key_with(site, call_path_of(&taker->paths, block->stack)->key);
 
     if (!map_get(&taker->keeper_of_key, key)) {
         struct pool_setup setup =

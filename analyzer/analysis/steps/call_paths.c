@@ -1,14 +1,8 @@
 #include "analysis/steps/call_paths.h"
 
 #include "analysis/frame_rules.h"
+#include "analysis/keys.h"
 #include "util/text.h"
-
-static uint64_t mix(uint64_t key, uint64_t addition)
-{
-    const uint64_t parts[] = {key, addition};
-
-    return hash_bytes(parts, sizeof parts);
-}
 
 /* By line where there is one, since an unrolled loop has several addresses for a call. */
 static uint64_t frame_key(const struct tables *tables, uint32_t stack)
@@ -18,7 +12,7 @@ static uint64_t frame_key(const struct tables *tables, uint32_t stack)
     uint64_t key = 0;
 
     while (walk.stack == stack && stack_walk_next(&walk, &location))
-        key = mix(key, location_key(&location));
+        key = key_with(key, location_key(&location));
     return key;
 }
 
@@ -63,9 +57,9 @@ static struct call_path extend(struct call_paths *paths, uint32_t stack)
     uint64_t key = frame_key(tables, stack);
     bool is_site = facts->own_rank > RANK_NEVER && facts->own.stack != outer.own.stack;
     if ((frame.is_python || is_site) && !path.in_model && path.role != ROLE_BACKWARD)
-        path.key = mix(path.key, key);
+        path.key = key_with(path.key, key);
     if (!is_interpreter(&frame))
-        path.signature = mix(path.signature, key);
+        path.signature = key_with(path.signature, key);
     if (frame.is_python) {
         path.in_side_thread |= !path.has_python && text_ends_with(frame.file, "/threading.py");
         path.has_python = true;
@@ -83,7 +77,7 @@ const struct call_path *call_paths_study(struct call_paths *paths, uint32_t stac
         array_push(&paths->by_stack, extend(paths, id));
 
     struct call_path *path = &paths->by_stack.items[stack];
-    uint64_t key = mix(path->key, path->role);
+    uint64_t key = key_with(path->key, path->role);
     if (!map_get(&paths->ids, key))
         map_put(&paths->ids, key, paths->ids.count + 1);
     path->id = (uint32_t)map_get(&paths->ids, key);
