@@ -67,13 +67,14 @@ def test_explain_names_the_leak_behind_an_oom(loops):
     assert oom["fixes"][0]["kind"] == "stop_leak"
 
 
-def pinned_leak():
-    """Ten steps, each with a passing block on the card and a kept one on the host."""
+def pinned_leak(keeps_every=1):
+    """Each step has a passing block on the card, and some keep one on the host."""
     trace = MadeTrace()
     passing, kept = trace.python("/a.py", 1), trace.python("/a.py", 2)
-    for step in range(10):
+    for step in range(24):
         trace.event(Kind.DRIVER_ALLOC, 2 * step + 1, 1, passing, 0, MIB)
-        trace.event(Kind.DRIVER_ALLOC, 2 * step + 2, 1, kept, PINNED, 64 * MIB)
+        if step % keeps_every == 0:
+            trace.event(Kind.DRIVER_ALLOC, 2 * step + 2, 1, kept, PINNED, 64 * MIB)
         trace.event(Kind.DRIVER_FREE, 2 * step + 1, 1)
     return trace
 
@@ -85,6 +86,13 @@ def test_explain_names_the_leak_behind_a_failure_to_pin(tmp_path):
     (finding,) = oom["findings"]
     assert (oom["cause"], finding["kind"], finding["site"]["line"]) == ("host_memory", "leak", 2)
     assert "pinned host memory" in oom["fixes"][-1]["reason"]
+
+
+def test_a_pinned_cache_that_grows_now_and_then_is_not_blamed(tmp_path):
+    trace = pinned_leak(keeps_every=5)
+    trace.event(Kind.DRIVER_FAILURE, 1, 0, PINNED, 64 * MIB, 2)
+    (oom,) = vramtrace_json("explain", trace.write(tmp_path / "a.vrt", 1))["ooms"]
+    assert oom["findings"] == []
 
 
 def test_creeping_fragmentation_is_called_that(loops):

@@ -91,6 +91,17 @@ static bool batches_grow(const struct census *census, const struct keeper *suspe
     return growing > 1 && 2 * growing > steady;
 }
 
+/* Frameworks cache pinned buffers out of sight, and that cache grows whenever a loader gets further
+ * ahead than ever before. So on the host it takes a rise in most of many steps. */
+static bool may_be_pinned_cache(const struct census *census, const struct keeper *keeper,
+                                const struct growth *growth)
+{
+    const size_t count = census->samples.count;
+
+    return memory_is_on_host(keeper->memory) &&
+           (2 * growth->rises < count || (count < AMPLE_STEPS && !census->ran_out));
+}
+
 static bool find_leak(struct leak *leak, const struct census *census, const struct keeper *keeper)
 {
     const size_t count = census->samples.count;
@@ -108,7 +119,8 @@ static bool find_leak(struct leak *leak, const struct census *census, const stru
         return find_sawtooth(leak, census, keeper, &changes);
     /* A count that only varies has a few last rises by chance. */
     if (growth_goes_on(blocks, count, least_rises, &growth) &&
-        changes.falls < growth.rises + changes.mass_falls) {
+        changes.falls < growth.rises + changes.mass_falls &&
+        !may_be_pinned_cache(census, keeper, &growth)) {
         leak->kind = LEAK_KEPT_BLOCKS;
         measure_rises(leak, census, keeper->series[SERIES_OLD_BYTES], blocks, &growth);
         return leak->bytes_per_step > 0;
