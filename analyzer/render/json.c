@@ -9,18 +9,24 @@
 
 static void write_string(FILE *out, const char *text)
 {
+    const char *unwritten = text;
+
     fputc('"', out);
     while (*text) {
         const char *start = text;
-        uint32_t character = text_next_character(&text);
+        const uint32_t character = text_next_character(&text);
+        const bool is_special = character == '"' || character == '\\';
 
-        if (character == '"' || character == '\\')
+        if (!is_special && character != REPLACEMENT_CHARACTER && !text_is_control(character))
+            continue;
+        fwrite(unwritten, 1, (size_t)(start - unwritten), out);
+        unwritten = text;
+        if (is_special)
             fprintf(out, "\\%c", (char)character);
-        else if (character == REPLACEMENT_CHARACTER || text_is_control(character))
-            fprintf(out, "\\u%04" PRIx32, character);
         else
-            fwrite(start, 1, (size_t)(text - start), out);
+            fprintf(out, "\\u%04" PRIx32, character);
     }
+    fputs(unwritten, out);
     fputc('"', out);
 }
 

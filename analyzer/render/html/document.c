@@ -45,20 +45,37 @@ struct json *section_open(struct section *section)
     return &section->json;
 }
 
-void section_close(struct section *section)
+static char *pack(const char *text, size_t text_length)
+{
+    uLongf length = compressBound(text_length);
+    uint8_t *bytes = memory_resize(NULL, length, 1);
+
+    if (compress(bytes, &length, (const uint8_t *)text, text_length) != Z_OK)
+        fail_for_memory();
+
+    char *packed = base64_of(bytes, length);
+    free(bytes);
+    return packed;
+}
+
+bool section_close_within(struct section *section, size_t json_bytes, size_t packed_bytes)
 {
     json_end(&section->json);
     if (ferror(section->json.out) || fclose(section->json.out) != 0)
         fail_for_memory();
 
-    uLongf length = compressBound(section->json_length);
-    uint8_t *packed = memory_resize(NULL, length, 1);
-    if (compress(packed, &length, (const uint8_t *)section->text, section->json_length) != Z_OK)
-        fail_for_memory();
+    char *json = section->text;
+    section->text = section->json_length <= json_bytes ? pack(json, section->json_length) : NULL;
+    free(json);
+    if (section->text && strlen(section->text) <= packed_bytes)
+        return true;
     free(section->text);
-    section->text = base64_of(packed, length);
-    section->length = strlen(section->text);
-    free(packed);
+    return false;
+}
+
+void section_close(struct section *section)
+{
+    section_close_within(section, SIZE_MAX, SIZE_MAX);
 }
 
 void json_begin_rows(struct json *json, const char *key, const char *columns)

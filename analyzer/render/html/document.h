@@ -10,12 +10,14 @@
 struct section {
     struct json json;
     char *text; /* The JSON while it is open, and then its packed form. */
-    size_t length;
     size_t json_length;
 };
 
 struct json *section_open(struct section *section);
 void section_close(struct section *section);
+
+/* Discards the section and returns false if its JSON or its packed form is longer than that. */
+bool section_close_within(struct section *section, size_t json_bytes, size_t packed_bytes);
 
 /* A table without a key for each cell. `columns` is their names, with spaces between. The caller
  * then writes the values, row by row, each with a NULL key. */

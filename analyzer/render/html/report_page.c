@@ -234,6 +234,7 @@ static void write_explanation(struct json *json, const struct explanation *expla
     json_end_array(json);
 }
 
+/* Leaves the section open. */
 static void write_device(struct section *section, const struct device_view *view, size_t detail,
                          size_t sample_stride)
 {
@@ -247,7 +248,6 @@ static void write_device(struct section *section, const struct device_view *view
     write_moments(&writer, view, sample_stride);
     write_leaks(&writer, &view->leaks);
     names_finish(&writer.names, writer.json);
-    section_close(section);
 }
 
 /* Sampled moments give way first, and then detail. Peaks, OOMs and ledgers never do. */
@@ -256,10 +256,12 @@ static void write_device_within(struct section *section, const struct device_vie
 {
     for (size_t detail = MOST_DETAIL, sample_stride = 1;;) {
         write_device(section, view, detail, sample_stride);
-        if ((section->length <= bytes && section->json_length <= JSON_BYTES) ||
-            detail / 2 < LEAST_DETAIL)
+        if (detail / 2 < LEAST_DETAIL) {
+            section_close(section);
             return;
-        free(section->text);
+        }
+        if (section_close_within(section, JSON_BYTES, bytes))
+            return;
         if (sample_stride <= view->breakdown.scenes.count)
             sample_stride *= 3;
         else
