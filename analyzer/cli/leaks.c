@@ -65,6 +65,14 @@ static bool show_process(struct survey *survey, const struct task *task, void *c
                                    survey, &steps,
                                    leaks_find(survey->trace, &survey->sites, &steps, device->id)});
     }
+    if (survey->peak_pinned > 0) {
+        struct leaks pinned = leaks_find(survey->trace, &survey->sites, &steps, 0);
+
+        if (pinned.list.count)
+            array_push(&views, (struct leaks_view){survey, &steps, pinned});
+        else
+            leaks_free(&pinned);
+    }
     task_await_turn(task);
     listing_add_process(listing, survey);
     array_for_each (view, &views) {
@@ -118,7 +126,7 @@ const struct command leaks_command = {
     .name = "leaks",
     .summary = "Show what grows from one iteration to the next",
     .operands = "INPUT",
-    .details = "Warm-up, optimizer state, bounded caches and varying batches are not leaks.",
+    .details = "Warm-up, optimizer state, caches that level off and varying batches are no leaks.",
     .example = "vramtrace leaks train-trace --fail",
     .run = run_leaks,
 };

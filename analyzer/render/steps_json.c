@@ -52,6 +52,7 @@ void json_step_source_fields(struct json *json, const struct steps *steps)
     json_string(json, "source", keys[steps->source]);
     json_integer(json, "step_count", (int64_t)steps->list.count);
     json_integer(json, "passes_per_step", steps->passes_per_step);
+    json_bool(json, "tentative", steps->list.count && steps->is_tentative);
 }
 
 void json_stepped_device(struct json *json, const struct steps_view *view)

@@ -79,6 +79,13 @@ def pinned_leak(keeps_every=1):
     return trace
 
 
+def test_pinned_host_memory_leaks_too(tmp_path):
+    path = pinned_leak().write(tmp_path / "a.vrt")
+    (leak,) = vramtrace_json("leaks", "--fail", path, status=1)["leaks"]
+    assert (leak["device"], leak["line"], leak["bytes_per_step"]) == (None, 2, 64 * MIB)
+    assert "The host: 24 steps" in vramtrace("leaks", path).stdout
+
+
 def test_explain_names_the_leak_behind_a_failure_to_pin(tmp_path):
     trace = pinned_leak()
     trace.event(Kind.DRIVER_FAILURE, 1, 0, PINNED, 64 * MIB, 2)

@@ -78,6 +78,11 @@ def test_named_ranges_show_where_kernels_ran(loops):
     assert ranges["backward"]["allocations"] >= 6 * STEPS
 
 
+def test_json_says_when_they_are_a_guess(loops):
+    for case, tentative in ("equal_layers", True), ("plain", False):
+        assert vramtrace_json("steps", loops(case)[0])["devices"][0]["tentative"] is tentative
+
+
 def test_layers_are_no_steps(loops):
     trace, _ = loops("oom_among_layers")
     assert vramtrace_json("steps", trace)["steps"] == []
