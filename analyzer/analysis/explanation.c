@@ -5,14 +5,17 @@
 #include "analysis/advice/shapes.h"
 #include "analysis/replay/remedies.h"
 
-static void add_leaks(struct advice *advice, const struct situation *situation,
-                      const struct steps *steps)
+const struct leaks *explanation_leaks(struct explanation *explanation, uint32_t device)
 {
-    struct survey *survey = situation->survey;
-    struct leaks leaks = leaks_find(survey->trace, &survey->sites, steps, situation->device);
+    struct survey *survey = explanation->survey;
 
-    advise_on_leaks(advice, situation, &leaks);
-    leaks_free(&leaks);
+    array_for_each (leaks, &explanation->leaks) {
+        if (leaks->device == device)
+            return leaks;
+    }
+    array_push(&explanation->leaks,
+               leaks_find(survey->trace, &survey->sites, &explanation->steps, device));
+    return array_last(&explanation->leaks);
 }
 
 static void add_shapes(struct advice *advice, const struct situation *situation,
@@ -27,9 +30,10 @@ static void add_shapes(struct advice *advice, const struct situation *situation,
     step_table_free(&table);
 }
 
-static struct advice advice_for_oom(struct survey *survey, const struct oom *oom,
-                                    const struct steps *steps)
+static struct advice advice_for_oom(struct explanation *explanation, const struct oom *oom)
 {
+    struct survey *survey = explanation->survey;
+    const struct steps *steps = &explanation->steps;
     struct situation situation = situation_of_oom(survey, oom);
     enum cause cause = oom->verdict.cause;
     struct advice advice = {0};
@@ -38,7 +42,7 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
 
     advise_on_cause(&advice, &situation);
     if (is_last && cause != CAUSE_IMPOSSIBLE)
-        add_leaks(&advice, &situation, steps);
+        advise_on_leaks(&advice, &situation, explanation_leaks(explanation, situation.device));
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
     if (cause == CAUSE_FRAGMENTATION)
@@ -57,13 +61,15 @@ static struct advice advice_for_oom(struct survey *survey, const struct oom *oom
     return advice;
 }
 
-static struct advice advice_without_oom(struct survey *survey, const struct device_summary *device,
-                                        const struct steps *steps)
+static struct advice advice_without_oom(struct explanation *explanation,
+                                        const struct device_summary *device)
 {
+    struct survey *survey = explanation->survey;
+    const struct steps *steps = &explanation->steps;
     struct situation situation = situation_of_peak(survey, device, device->allocated_peak);
     struct advice advice = advice_for_device(survey, device);
 
-    add_leaks(&advice, &situation, steps);
+    advise_on_leaks(&advice, &situation, explanation_leaks(explanation, situation.device));
     add_shapes(&advice, &situation, steps, device_wasted(device));
     return advice;
 }
@@ -88,24 +94,23 @@ static int64_t step_before(const struct steps *steps, uint64_t event_number)
 
 struct explanation explanation_of(struct survey *survey)
 {
-    struct explanation explanation = {.survey = survey};
-    struct steps steps = steps_find(survey->trace, &survey->sites);
+    struct explanation explanation = {.survey = survey,
+                                      .steps = steps_find(survey->trace, &survey->sites)};
+    const struct steps *steps = &explanation.steps;
     /* What merely repeats may be a model's layers, and "in step 18" would then mislead. */
     const struct steps *named =
-        steps.is_tentative && steps.source == STEPS_FROM_REPETITION ? &(struct steps){0} : &steps;
+        steps->is_tentative && steps->source == STEPS_FROM_REPETITION ? &(struct steps){0} : steps;
 
     array_for_each (oom, &survey->log.ooms)
         array_push(&explanation.ooms,
                    (struct explained_oom){oom, steps_number_at(named, oom->at.event_number),
                                           step_before(named, oom->at.event_number),
-                                          advice_for_oom(survey, oom, &steps)});
+                                          advice_for_oom(&explanation, oom)});
     array_for_each (device, &survey->devices) {
         if (!had_oom(survey, device))
-            array_push(
-                &explanation.devices,
-                (struct explained_device){device, advice_without_oom(survey, device, &steps)});
+            array_push(&explanation.devices,
+                       (struct explained_device){device, advice_without_oom(&explanation, device)});
     }
-    steps_free(&steps);
     return explanation;
 }
 
@@ -115,6 +120,10 @@ void explanation_free(struct explanation *explanation)
         advice_free(&oom->advice);
     array_for_each (device, &explanation->devices)
         advice_free(&device->advice);
+    array_for_each (leaks, &explanation->leaks)
+        leaks_free(leaks);
+    steps_free(&explanation->steps);
+    array_free(&explanation->leaks);
     array_free(&explanation->ooms);
     array_free(&explanation->devices);
 }

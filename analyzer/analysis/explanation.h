@@ -3,6 +3,7 @@
 #define VRAMTRACE_ANALYSIS_EXPLANATION_H
 
 #include "analysis/advice/advice.h"
+#include "analysis/leaks/leaks.h"
 
 struct explained_oom {
     const struct oom *oom;
@@ -20,10 +21,15 @@ struct explanation {
     struct survey *survey;
     ARRAY(struct explained_oom) ooms;       /* In order of time. */
     ARRAY(struct explained_device) devices; /* Those that had no OOM. */
+    struct steps steps;
+    ARRAY(struct leaks) leaks; /* Of the devices that have been asked about. */
 };
 
 /* The survey must outlive it. Reads the trace again. */
 struct explanation explanation_of(struct survey *survey);
 void explanation_free(struct explanation *explanation);
+
+/* Reads the trace the first time for each device. Valid until the next call. */
+const struct leaks *explanation_leaks(struct explanation *explanation, uint32_t device);
 
 #endif

@@ -47,7 +47,7 @@ struct device_view {
     struct survey *survey;
     const struct device_summary *device;
     struct explanation explanation; /* Borrows this device's part of the process's. */
-    struct leaks_view leaks;
+    struct leaks_view leaks;        /* Borrows from it too. */
     struct timeline timeline;
     struct breakdown breakdown;
 };
@@ -285,9 +285,8 @@ static struct explanation part_of(const struct explanation *whole,
     return part;
 }
 
-static void show_device(struct section *section, const struct explanation *explanation,
-                        const struct steps *steps, const struct device_summary *device,
-                        int64_t shown)
+static void show_device(struct section *section, struct explanation *explanation,
+                        const struct device_summary *device, int64_t shown)
 {
     struct survey *survey = explanation->survey;
     int64_t blocks =
@@ -298,7 +297,7 @@ static void show_device(struct section *section, const struct explanation *expla
         .survey = survey,
         .device = device,
         .explanation = part_of(explanation, device),
-        .leaks = {survey, steps, leaks_find(survey->trace, &survey->sites, steps, device->id)},
+        .leaks = {survey, &explanation->steps, *explanation_leaks(explanation, device->id)},
         .timeline = course_of(survey, device, (size_t)points),
     };
 
@@ -306,7 +305,6 @@ static void show_device(struct section *section, const struct explanation *expla
     write_device_within(section, &view, (size_t)(PACKED_BYTES / shown));
     breakdown_free(&view.breakdown);
     timeline_free(&view.timeline);
-    leaks_free(&view.leaks.leaks);
     array_free(&view.explanation.ooms);
     array_free(&view.explanation.devices);
 }
@@ -319,14 +317,12 @@ static void show_process(struct section *sections, const struct report_page *pag
     const size_t shown = shown_count(page);
     struct survey *survey = devices[first].survey;
     struct explanation explanation = explanation_of(survey);
-    struct steps steps = steps_find(survey->trace, &survey->sites);
 
     job_amend_explanation(job, &explanation);
     for (size_t i = first; i < shown; i++) {
         if (devices[i].survey == survey)
-            show_device(&sections[i + 1], &explanation, &steps, devices[i].device, (int64_t)shown);
+            show_device(&sections[i + 1], &explanation, devices[i].device, (int64_t)shown);
     }
-    steps_free(&steps);
     explanation_free(&explanation);
 }
 
