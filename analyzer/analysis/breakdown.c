@@ -92,6 +92,8 @@ static void take_due_slices(struct slicer *slicer)
         bookmark_move(slicer->latest, slicer->model);
         slice->time = survey_time(slicer->survey, slicer->model->time);
         slice->ledger = ledger_from_sums(&slicer->latest->sums);
+        if (slicer->summary->hides_use && slicer->breakdown.has_pool)
+            ledger_forget_use(&slice->ledger);
         if (kept < slicer->chosen.count && slicer->chosen.items[kept] == slicer->taken) {
             array_push(&slicer->bookmarks, bookmark_create(slicer->latest->device));
             bookmark_move(*array_last(&slicer->bookmarks), slicer->model);
@@ -149,7 +151,7 @@ struct breakdown breakdown_of(struct survey *survey, const struct device_summary
     if (!timeline->points.count)
         return slicer.breakdown;
     array_for_each (point, &timeline->points) {
-        event_number = is_known(point->allocated) ? point->fullest_event : event_number;
+        event_number = is_known(point->reserved) ? point->fullest_event : event_number;
         array_push(&slicer.events, event_number);
     }
     array_extend(&slicer.breakdown.slices, slicer.events.count);

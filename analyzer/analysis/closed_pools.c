@@ -36,7 +36,7 @@ closed_pool_list closed_pools_in(const struct scene *scene, struct sites *sites,
     array_for_each (span, &scene->moment.spans) {
         const struct pool *pool = model->pools.items[span->pool];
 
-        if (pool->kind == VRT_POOL_CUSTOM && !pool->has_had_blocks)
+        if (pool_shows_only_growth(pool))
             add_growth(&pools, tables_string(tables, tables->pools.items[pool->id].name), false,
                        span->size, span->stack);
     }

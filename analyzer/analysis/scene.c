@@ -184,3 +184,13 @@ void scene_destroy(struct scene *scene)
     moment_free(&scene->moment);
     free(scene);
 }
+
+void scene_forget_use(struct scene *scene)
+{
+    if (!scene->has_pool)
+        return;
+    ledger_forget_use(&scene->moment.ledger);
+    /* Its segments would each read as one hole. */
+    layout_free(&scene->layout);
+    scene->layout = (struct layout){.largest_hole = UNKNOWN};
+}

@@ -51,4 +51,7 @@ int64_t scene_allocated(const struct scene *scene);
 /* Whether the allocator would put such a block in the span, given a hole that is large enough. */
 bool span_serves(const struct span *span, const struct placement *wanted);
 
+/* For a device whose pools are all closed. */
+void scene_forget_use(struct scene *scene);
+
 #endif

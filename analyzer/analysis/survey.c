@@ -114,16 +114,6 @@ static void set_scenes(struct survey *survey, struct model *model, struct device
         (has_pool && reserved->sums.pools.reserved < summary->counters.peak_reserved);
 }
 
-static void forget_use(struct scene *scene)
-{
-    struct ledger *ledger = &scene->moment.ledger;
-
-    if (scene->has_pool)
-        ledger->allocated = ledger->requested = ledger->rounding = ledger->idle = ledger->stranded =
-            ledger->releasable = UNKNOWN;
-}
-
-/* Where all the pools are closed, what is in use is unknown. */
 static void summarise_closed_pools(struct survey *survey, const struct model *model,
                                    const struct device *device, struct device_summary *summary)
 {
@@ -132,15 +122,16 @@ static void summarise_closed_pools(struct survey *survey, const struct model *mo
         array_push(&survey->caveats.sentences, closed_pool_sentence(pool, &survey->sites));
     if (!summary->closed_pools.count || device->pooled.peak_allocated)
         return;
+    summary->hides_use = true;
     summary->counters.peak_requested = summary->counters.peak_allocated = UNKNOWN;
     summary->final_allocated = UNKNOWN;
-    forget_use(summary->allocated_peak);
-    forget_use(summary->reserved_peak);
-    forget_use(summary->end);
-    forget_use(summary->fullest);
+    scene_forget_use(summary->allocated_peak);
+    scene_forget_use(summary->reserved_peak);
+    scene_forget_use(summary->end);
+    scene_forget_use(summary->fullest);
     array_for_each (oom, &survey->log.ooms) {
         if (oom->device == device->id) {
-            forget_use(oom->scene);
+            scene_forget_use(oom->scene);
             oom->figures.ledger = oom->scene->moment.ledger;
         }
     }

@@ -33,6 +33,7 @@ struct device_summary {
     struct rhythm rhythm;
     ARRAY(struct pool_summary) pools;
     closed_pool_list closed_pools; /* At the footprint's peak. */
+    bool hides_use;                /* It has those and no other, so what is allocated is unknown. */
     struct scene *allocated_peak, *reserved_peak, *end;
     struct scene *fullest; /* The footprint's peak. */
     bool peak_in_gap;      /* The scenes are then of the highest moments that were kept. */

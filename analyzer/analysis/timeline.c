@@ -165,6 +165,13 @@ static bool observe(struct sampler *sampler, const struct window *window,
     return true;
 }
 
+void timeline_forget_use(struct timeline *timeline)
+{
+    array_for_each (point, &timeline->points)
+        point->allocated = point->least_allocated = point->stranded = point->largest_free_block =
+            UNKNOWN;
+}
+
 static struct timeline sample(const struct survey *survey, const struct device_summary *device,
                               struct window window, size_t points, bool is_overview)
 {
@@ -194,6 +201,8 @@ static struct timeline sample(const struct survey *survey, const struct device_s
     open_points_up_to(&sampler, sampler.timeline.end);
     close_point(&sampler);
     model_destroy(sampler.model);
+    if (device->hides_use)
+        timeline_forget_use(&sampler.timeline);
     return sampler.timeline;
 }
 
@@ -233,6 +242,8 @@ struct scene *scene_at_end_of(struct survey *survey, const struct device_summary
     model_finish(model);
 
     struct scene *scene = scene_create(bookmark, &habits, NULL);
+    if (device->hides_use)
+        scene_forget_use(scene);
     habits_free(&habits);
     model_destroy(model);
     return scene;

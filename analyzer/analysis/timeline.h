@@ -38,6 +38,9 @@ struct timeline timeline_overview(const struct survey *survey, const struct devi
                                   size_t points);
 void timeline_free(struct timeline *timeline);
 
+/* For a device whose pools are all closed. */
+void timeline_forget_use(struct timeline *timeline);
+
 /* The state after the last event of the window. */
 NEVER_NULL struct scene *scene_at_end_of(struct survey *survey, const struct device_summary *device,
                                          struct window window);

@@ -17,8 +17,9 @@ static void announce_run(int64_t value)
 
 static void announce_outcome(const struct trial *trial)
 {
-    print_line(stderr, "  %s, with a peak of %s allocated", trial_outcome(trial).text,
-               SIZE_TEXT(trial->peak_allocated));
+    print_line(stderr, "  %s, with a peak of %s %s", trial_outcome(trial).text,
+               SIZE_TEXT(trial_demand(trial)),
+               is_known(trial->peak_allocated) ? "allocated" : "reserved");
 }
 
 static bool has_placeholder(char *const *command)

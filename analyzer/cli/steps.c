@@ -30,10 +30,13 @@ static bool show_process(struct survey *survey, const struct task *task, void *c
     ARRAY(struct steps_view) views = {0};
 
     array_for_each (device, &survey->devices) {
-        if (device_is_listed(survey, device))
-            array_push(&views,
-                       (struct steps_view){survey, &steps,
-                                           step_table_measure(survey->trace, &steps, device->id)});
+        if (!device_is_listed(survey, device))
+            continue;
+
+        struct step_table table = step_table_measure(survey->trace, &steps, device->id);
+        if (device->hides_use)
+            step_table_forget_use(&table);
+        array_push(&views, (struct steps_view){survey, &steps, table});
     }
     task_await_turn(task);
     listing_add_process(&writer->listing, survey);

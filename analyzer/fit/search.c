@@ -34,7 +34,7 @@ const struct trial *search_least_failure(const trial_list *trials)
 bool search_is_flat(const trial_list *trials)
 {
     return trials->count > FLAT_JUMPS && !search_least_failure(trials) &&
-           array_last(trials)->peak_allocated <= (array_last(trials) - FLAT_JUMPS)->peak_allocated;
+           trial_demand(array_last(trials)) <= trial_demand(array_last(trials) - FLAT_JUMPS);
 }
 
 /* The value at which the line fills the card, or UNKNOWN. The first line starts from nothing, and
@@ -45,12 +45,12 @@ static int64_t extrapolate(const trial_list *trials, const struct trial *best)
     const struct trial *earlier = latest(trials, (size_t)(best - trials->items), true);
 
     earlier = earlier ? earlier : &nothing;
-    if (!is_known(best->room) || best->peak_allocated <= earlier->peak_allocated)
+    if (!is_known(best->room) || trial_demand(best) <= trial_demand(earlier))
         return UNKNOWN;
 
-    double further = (double)figure_less(best->room, best->peak_allocated) *
+    double further = (double)figure_less(best->room, trial_demand(best)) *
                      (double)(best->value - earlier->value) /
-                     (double)(best->peak_allocated - earlier->peak_allocated);
+                     (double)(trial_demand(best) - trial_demand(earlier));
     return further < (double)(INT64_MAX / 2) ? figure_sum(best->value, (int64_t)further) : UNKNOWN;
 }
 

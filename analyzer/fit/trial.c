@@ -68,7 +68,7 @@ static bool note_sizes(struct trial *trial, const struct survey *survey)
         const struct counters *peaks = &device->counters;
         int64_t room = figure_sum(device_headroom(device), peaks->peak_reserved);
 
-        if (peaks->peak_allocated <= trial->peak_allocated)
+        if (known_or(peaks->peak_allocated, peaks->peak_reserved) <= trial_demand(trial))
             continue;
         trial->peak_allocated = peaks->peak_allocated;
         trial->peak_reserved = peaks->peak_reserved;

@@ -65,6 +65,11 @@ struct pool {
     int64_t retries; /* Such failures that it got over. */
 };
 
+static inline bool pool_shows_only_growth(const struct pool *pool)
+{
+    return pool->kind == VRT_POOL_CUSTOM && !pool->has_had_blocks;
+}
+
 enum peak { PEAK_ALLOCATED, PEAK_RESERVED, PEAK_FOOTPRINT, PEAKS }; /* Footprint adds direct. */
 
 /* Host memory has a device of its own, with id 0, whose direct bytes are pinned or registered. */

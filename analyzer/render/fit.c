@@ -37,7 +37,7 @@ static void print_trials(const struct terminal *terminal, const trial_list *tria
     array_for_each (trial, &sorted) {
         table_cell(&table, "%" PRId64, trial->value);
         table_cell(&table, "%s", SIZE_TEXT(trial->peak_allocated));
-        table_cell(&table, "%s", bar_of(trial->peak_allocated, trial->capacity, BAR_WIDTH).text);
+        table_cell(&table, "%s", bar_of(trial_demand(trial), trial->capacity, BAR_WIDTH).text);
         table_cell(&table, "%s", SIZE_TEXT(trial->peak_reserved));
         table_cell(&table, "%s", DURATION_TEXT(trial->microseconds));
         table_cell(&table, "%s", trial_outcome(trial).text);

@@ -56,7 +56,7 @@ static void add_pool_rows(struct ledger_rows *rows, const struct ledger *ledger,
 {
     char detail[128] = "idle, in segments that live blocks hold";
 
-    if (scene && !is_known(ledger->allocated) && is_known(ledger->reserved)) {
+    if (!is_known(ledger->allocated) && is_known(ledger->reserved)) {
         add_row(rows, ledger->reserved, "reserved", "by a pool whose use is not known");
         return;
     }

@@ -171,6 +171,15 @@ static struct timeline latest_points(const struct device_history *history, size_
     return timeline;
 }
 
+static bool hides_use(const struct device *device)
+{
+    array_for_each (pool, &device->pools) {
+        if (pool_shows_only_growth(*pool) && (*pool)->sums.reserved)
+            return !device->pooled.peak_allocated;
+    }
+    return false;
+}
+
 static void look_at(struct followed *followed, int64_t ordinal, size_t points,
                     live_device_list *devices)
 {
@@ -204,6 +213,11 @@ static void look_at(struct followed *followed, int64_t ordinal, size_t points,
             continue;
         extend_points(past, followed->model->time);
         live.timeline = latest_points(past, points);
+        if (hides_use(device)) {
+            live.counters.peak_requested = live.counters.peak_allocated = UNKNOWN;
+            ledger_forget_use(&live.ledger);
+            timeline_forget_use(&live.timeline);
+        }
         list_sites(&live, device);
         array_push(devices, live);
     }

@@ -174,3 +174,11 @@ def test_a_bad_path_is_refused_before_any_work(split_trace, tmp_path):
             assert refusal.stdout == ""
     full = vramtrace("report", split_trace, "--html", "/dev/full", status=2)
     assert "No space left" in full.error_line()
+
+
+def test_a_closed_pool_is_drawn_neither_full_nor_as_holes(show, record):
+    run = record(built_program("pools/custom"), "only-growth", capacity="1280MiB")
+    page = show("report", run.folder)
+    assert ledger(page)["closed_pool"] == readout(page, "reserved") == 768 * MIB
+    expect(page.locator(".readout .lead")).to_contain_text("unknown")
+    expect(page.locator("#verdict")).not_to_contain_text("hole")

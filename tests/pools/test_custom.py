@@ -10,6 +10,7 @@ from support import (
     built_program,
     marked_line,
     vramtrace,
+    vramtrace_json,
 )
 
 pytestmark = pytest.mark.gpu
@@ -82,3 +83,29 @@ def test_a_pool_that_shows_only_its_growth_is_neither_full_nor_empty(custom):
     assert device["ledger"]["allocated_bytes"] is device["ledger"]["releasable_bytes"] is None
     assert "cannot see into the arena" in run.text("report")
     assert run.json("explain")["ooms"][0]["cause"] == "unknown"
+
+
+def test_no_other_view_of_such_a_pool_says_that_nothing_is_allocated(custom):
+    run = custom("only-growth", capacity="1280MiB")
+    (row,) = run.json("steps")["between_steps"]
+    assert (row["peak_allocated_bytes"], row["floor_bytes"]) == (None, None)
+    assert row["peak_reserved_bytes"] == 768 * MIB
+
+    points = run.json("timeline")["devices"][0]["points"]
+    assert {point["allocated_bytes"] for point in points} == {None}
+    assert max(point["reserved_bytes"] for point in points) == 768 * MIB
+    for moment in ("reserved", "1h"):
+        shown = run.json("timeline", "--map", moment)["devices"][0]["map"]
+        assert (shown["segments"], shown["ledger"]["allocated_bytes"]) == ([], None)
+
+    (watched,) = run.json("watch")["devices"]
+    assert watched["peak_allocated_bytes"] is watched["ledger"]["releasable_bytes"] is None
+
+
+def test_fit_follows_what_such_a_pool_reserves(real_gpu):
+    if real_gpu:
+        pytest.skip("the answer depends on the size of the context")
+    program = "env", "ARENA_MIB={}", built_program("pools/custom"), "sized"
+    result = vramtrace_json("fit", "--simulate", "a100-80gb", "--", *program)
+    assert (result["ending"], result["largest"]) == ("found", 81050 - 510)
+    assert len(result["trials"]) <= 8

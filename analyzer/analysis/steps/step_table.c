@@ -157,7 +157,8 @@ static void measure_event(struct measurement *state, const struct vrt_record *ev
         change.ooms = 1;
     } else if (event->kind == VRT_LAUNCHES) {
         change.launches = (int64_t)event->launches.count;
-    } else if (is_here && !restated && event->kind == VRT_POOL_TOTALS) {
+    } else if (is_here && !restated &&
+               (event->kind == VRT_POOL_TOTALS || event->kind == VRT_SEGMENT_ADD)) {
         /* Some pools tell of their growth only after the block, or have no blocks to show. */
         change.peak_allocated = device_allocated(device);
         change.peak_reserved = device_reserved(device);
@@ -205,6 +206,14 @@ struct step_table step_table_measure(struct trace *trace, const struct steps *st
     map_free(&state.row_of_name);
     model_destroy(state.model);
     return state.table;
+}
+
+void step_table_forget_use(struct step_table *table)
+{
+    array_for_each (row, &table->rows)
+        row->usage.peak_allocated = row->usage.floor = UNKNOWN;
+    array_for_each (range, &table->ranges)
+        range->usage.peak_allocated = range->usage.floor = UNKNOWN;
 }
 
 void step_table_free(struct step_table *table)

@@ -36,6 +36,10 @@ struct step_table {
 
 struct step_table step_table_measure(struct trace *trace, const struct steps *steps,
                                      uint32_t device);
+
+/* For a device whose pools are all closed. */
+void step_table_forget_use(struct step_table *table);
+
 void step_table_free(struct step_table *table);
 
 #endif

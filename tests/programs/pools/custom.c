@@ -84,16 +84,23 @@ static void report_only_growth(void)
     cudaMalloc(&direct, 512 * MIB);
 }
 
+static void grow_by_setting(void)
+{
+    size_t bytes = strtoul(getenv("ARENA_MIB"), NULL, 10) * MIB;
+
+    if (!grow(bytes))
+        vramtrace_pool_out_of_memory(pool, bytes);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"threads", use_threads},
-        {"shrink", shrink},
-        {"misuse", misuse},
-        {"only-growth", report_only_growth},
+        {"threads", use_threads},   {"shrink", shrink},
+        {"misuse", misuse},         {"only-growth", report_only_growth},
+        {"sized", grow_by_setting},
     };
 
     cudaSetDevice(0);

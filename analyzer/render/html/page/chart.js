@@ -97,13 +97,13 @@ export function columnsOf(timeline, range, count) {
   const scale = count / (range.to - range.from);
   rowsOf(timeline.points).forEach(({ start, allocated, reserved, least }, index, points) => {
     const end = index + 1 < points.length ? points[index + 1].start : timeline.end;
-    if (allocated === null || reserved === null || least === null) return;
+    if (reserved === null) return;
     const last = Math.min((end - range.from) * scale, count);
     for (let at = Math.max(Math.floor((start - range.from) * scale), 0); at < last; at++) {
       const column = columns[at] || { index, allocated, reserved, least };
-      if (allocated > column.allocated) Object.assign(column, { index, allocated });
+      if (Number(allocated) > Number(column.allocated)) Object.assign(column, { index, allocated });
       column.reserved = Math.max(column.reserved, reserved);
-      column.least = Math.min(column.least, least);
+      if (Number(least) < Number(column.least)) column.least = least;
       columns[at] = column;
     }
   });

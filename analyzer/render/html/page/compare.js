@@ -135,7 +135,7 @@ function overlayCard(comparison) {
     const keys = lines.map((columns, run) => {
       const column = cursor
         ? columns[cursor.column]
-        : highest(columns, (each) => (each ? each[term] : -1));
+        : highest(columns, (each) => (each ? Number(each[term]) : -1));
       const value = column ? exactSize(column[term]) : "–";
       return lineLabel(`run-${run}`, runName(comparison.runs[run]), value);
     });

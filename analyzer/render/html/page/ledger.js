@@ -17,10 +17,14 @@ function sharesOf({ ledger, categories, has_pool: hasPool }) {
   const idle =
     ledger.stranded_bytes === null ? ["idle"] : ["pending_free", "stranded", "releasable"];
   const unseen = ledger.untracked_bytes === null ? ["outside"] : ["untracked", "other_processes"];
+  const closed = {
+    term: "closed_pool",
+    bytes: ledger.allocated_bytes === null ? ledger.reserved_bytes : 0,
+  };
   return {
     allocated,
     idle: nonZero(of(...idle)),
-    rest: [...nonZero(of(...(hasPool ? ["direct"] : []), ...unseen)), ...of("free")],
+    rest: [...nonZero([closed, ...of(...(hasPool ? ["direct"] : []), ...unseen)]), ...of("free")],
     apart: nonZero(of("managed", "imported", "oversubscribed")),
   };
 }

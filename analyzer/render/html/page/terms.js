@@ -19,6 +19,7 @@ export const MEANINGS = {
   stranded: "idle, but emptying the cache cannot return it",
   releasable: "idle; emptying the cache would return it",
   idle: "reserved by the pool; its layout is not known",
+  closed_pool: "reserved by a pool whose use is not known",
   direct: "allocated outside the pool",
   untracked: "context and kernels; an estimate",
   outside: "context, libraries and other processes; an estimate",

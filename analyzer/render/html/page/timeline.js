@@ -26,7 +26,13 @@ const LAYERS = [...CATEGORIES, "pending_free", "stranded"];
  * @param {Timeline} timeline
  */
 function idleTerm(timeline) {
+  if (rowsOf(timeline.points).every(({ allocated }) => allocated === null)) return "closed_pool";
   return rowsOf(timeline.slices).some(({ stranded }) => stranded === null) ? "idle" : "releasable";
+}
+
+/** @param {import("./types").Column} column */
+function demandOf({ allocated, reserved }) {
+  return allocated === null ? reserved : allocated;
 }
 
 /**
@@ -258,7 +264,7 @@ export function timelineCard(device, choose) {
   const point = (cursor) => {
     const column = cursor
       ? columns[cursor.column]
-      : highest(columns, (each) => (each ? each.allocated : -1));
+      : highest(columns, (each) => (each ? demandOf(each) : -1));
     const when = cursor
       ? `At ${positionText(timeAt(timeline, cursor.position), cursor.position, precision)}`
       : "Highest in view";

@@ -286,9 +286,9 @@ export interface Plot {
 /** One pixel's width of a timeline. `index` is that of its fullest point. */
 export interface Column {
   index: number;
-  allocated: number;
+  allocated: Figure;
   reserved: number;
-  least: number;
+  least: Figure;
 }
 
 export interface TableColumn<Row> {
