@@ -45,9 +45,11 @@ static struct advice advice_for_oom(struct explanation *explanation, const struc
         advise_on_leaks(&advice, &situation, explanation_leaks(explanation, situation.device));
     if (cause == CAUSE_HOST_MEMORY || cause == CAUSE_IMPOSSIBLE)
         return advice;
+    /* Beside such a mistake, an allocator setting would only delay the failure. */
+    advise_on_needless_memory(&advice, &situation);
     if (cause == CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
-    advise_on_live_memory(&advice, &situation);
+    advise_on_optimizer(&advice, &situation);
     if (cause != CAUSE_FRAGMENTATION)
         advise_on_idle_memory(&advice, &situation);
     if (is_last && cause != CAUSE_IDLE_CACHE)

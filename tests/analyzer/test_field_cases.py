@@ -168,3 +168,9 @@ def test_a_range_of_steps_has_their_peak(load):
     assert peak == max(step["peak_allocated_bytes"] for step in steps if 3 <= step["index"] <= 5)
     assert peak < max(step["peak_allocated_bytes"] for step in steps)
     assert "no step 99" in vramtrace("timeline", trace, "--steps", 99, status=2).error_line()
+
+
+def test_a_mistake_comes_before_a_setting_that_would_only_delay_it(load):
+    case = load("holes_and_no_grad")
+    assert case.oom["cause"] == "fragmentation"
+    assert case.fixes.index("no_grad") < case.fixes.index("expandable_segments")

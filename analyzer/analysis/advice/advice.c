@@ -106,7 +106,8 @@ struct advice advice_for_device(struct survey *survey, const struct device_summa
     struct situation reserved = situation_of_peak(survey, device, device->reserved_peak);
     struct advice advice = {0};
 
-    advise_on_live_memory(&advice, &allocated);
+    advise_on_needless_memory(&advice, &allocated);
+    advise_on_optimizer(&advice, &allocated);
     /* Idle bytes cost nothing unless they took the pool well beyond what it ever needed. */
     if (situation_matters(&reserved, device_wasted(device)))
         advise_on_idle_memory(&advice, &reserved);

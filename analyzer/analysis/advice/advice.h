@@ -53,7 +53,8 @@ struct situation situation_of_peak(struct survey *survey, const struct device_su
 /* Each adds to `advice`, which starts zeroed. */
 void advise_on_cause(struct advice *advice, const struct situation *situation);
 void advise_on_idle_memory(struct advice *advice, const struct situation *situation);
-void advise_on_live_memory(struct advice *advice, const struct situation *situation);
+void advise_on_needless_memory(struct advice *advice, const struct situation *situation);
+void advise_on_optimizer(struct advice *advice, const struct situation *situation);
 void advise_on_size(struct advice *advice, const struct situation *situation);
 
 /* What the pool reserved beyond the most that was ever allocated. */

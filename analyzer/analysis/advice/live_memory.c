@@ -236,15 +236,17 @@ static void find_first_update(struct advice *advice, const struct situation *sit
                                 : ", so the first step fitted and the second does not"));
 }
 
-void advise_on_live_memory(struct advice *advice, const struct situation *situation)
+void advise_on_needless_memory(struct advice *advice, const struct situation *situation)
 {
-    static void (*const finders[])(struct advice *, const struct situation *) = {
-        find_kept_exception, find_loaded_checkpoint, find_missing_no_grad,
-        find_foreach,        find_first_update,
-    };
+    find_kept_exception(advice, situation);
+    find_loaded_checkpoint(advice, situation);
+    find_missing_no_grad(advice, situation);
+}
 
-    for (size_t i = 0; i < COUNT_OF(finders); i++)
-        finders[i](advice, situation);
+void advise_on_optimizer(struct advice *advice, const struct situation *situation)
+{
+    find_foreach(advice, situation);
+    find_first_update(advice, situation);
 }
 
 static void shrink_batch(struct advice *advice, const struct situation *situation, int64_t bytes)
