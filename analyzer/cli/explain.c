@@ -147,12 +147,22 @@ static void explain_job(const struct input *input)
     job_free(&job);
 }
 
+static bool is_pasted_text(const char *operand)
+{
+    return strpbrk(operand, " \n") &&
+           (strcasestr(operand, "memory") || strcasestr(operand, "alloc")) &&
+           access(operand, F_OK) != 0;
+}
+
 static int run_explain(int argc, char **argv)
 {
     struct input input;
     const struct option_spec options[] = {JSON_OPTION(&input.json), {0}};
 
     input_parse(&input, &explain_command, options, argc, argv);
+    if (is_pasted_text(input.path))
+        fail("there is no such file: if that is the error message itself, run `vramtrace explain "
+             "-` and paste it");
     input_list(&input);
     input.takes_logs = input.files.count == 1;
     if (strcmp(input.path, "-") == 0 && isatty(STDIN_FILENO))

@@ -1,5 +1,6 @@
 #include "cli/explanations.h"
 #include "cli/launch_options.h"
+#include "doctor/findings.h"
 #include "launch/child.h"
 #include "render/job.h"
 #include "render/report.h"
@@ -80,8 +81,10 @@ static void summarise(const struct launch_settings *settings, const struct launc
 
     if (!count) {
         terminal_line(terminal, STYLE_WARNING,
-                      "vramtrace: the program never used CUDA, so there is no trace. "
-                      "`vramtrace doctor PROGRAM` says what can be traced here.");
+                      "vramtrace: the program never used CUDA, so there is no trace. %s",
+                      settings->gpu || system_has_driver()
+                          ? "`vramtrace doctor PROGRAM` says what can be traced here."
+                          : "This machine has no NVIDIA driver: add --simulate GPU, such as t4.");
         return;
     }
     terminal_line(terminal, STYLE_PLAIN, "vramtrace: recorded %zu process%s in %s%s%s", count,

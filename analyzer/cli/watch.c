@@ -166,6 +166,8 @@ static int run_watch(int argc, char **argv)
 
     const struct terminal terminal = terminal_open(stdout);
     live_device_list devices = watcher_look(&follower, input.device, chart_columns(&terminal));
+    if (!devices.count && is_known(input.device) && all_have_ended(&follower))
+        fail("the job has ended, and never used that GPU: leave out --device");
     print_frame(&input, &terminal, &devices);
     live_device_list_free(&devices);
     follower_free(&follower);

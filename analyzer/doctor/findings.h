@@ -22,6 +22,7 @@ void diagnose(diagnosis_list *list, const char *subject, enum health health, con
               ...) PRINTF_LIKE(4);
 
 void diagnose_system(diagnosis_list *list);
+bool system_has_driver(void);
 
 /* `path` is an executable file. Only a Python interpreter is run; any other is just read. */
 void diagnose_program(diagnosis_list *list, const char *path);

@@ -15,6 +15,8 @@
 /* The kernel gives the first pid namespace this inode number, as PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xeffffffcU
 
+#define DRIVER_LIBRARY "libcuda.so.1"
+
 #define LOOK_UP(library, function) ((__typeof__(&(function)))dlsym(library, #function))
 
 static void diagnose_libraries(diagnosis_list *list)
@@ -57,12 +59,17 @@ static void diagnose_gpus(diagnosis_list *list, void *driver)
     }
 }
 
+bool system_has_driver(void)
+{
+    return dlopen(DRIVER_LIBRARY, RTLD_LAZY) != NULL;
+}
+
 static void diagnose_driver(diagnosis_list *list)
 {
     static const char *const needed[] = {
         "cuInit",           "cuDriverGetVersion", "cuGetErrorName",     "cuDeviceGet",
         "cuDeviceGetCount", "cuDeviceGetName",    "cuDeviceTotalMem_v2"};
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    void *driver = dlopen(DRIVER_LIBRARY, RTLD_NOW);
     const char *error_name = NULL;
     int version = 0;
 

@@ -7,20 +7,29 @@
 
 #define SHOWN_CALLERS 3
 
+static bool is_same_line(const struct location *first, const struct location *second)
+{
+    return first->line && first->line == second->line && strcmp(first->file, second->file) == 0;
+}
+
 /* The site may be a wrapper of cudaMalloc, or the one line that starts a library's trainer. */
 static void print_context(const struct terminal *terminal, struct sites *sites, uint32_t stack)
 {
     struct stack_walk walk = stack_walk_begin(sites->tables, stack);
     const uint8_t site_rank = sites_facts(sites, stack)->own_rank;
-    struct location location;
+    struct location location, inner = {0};
     bool has_shown_package = false;
 
     for (int seen = 0; seen <= SHOWN_CALLERS && stack_walk_next(&walk, &location);) {
         enum own_rank rank =
             frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count);
 
-        if (rank == site_rank && seen++ > 0) {
-            terminal_line(terminal, STYLE_DIM, "    called from %s", location_text(&location).text);
+        if (rank == site_rank) {
+            /* A comprehension or a lambda is called from its own line. */
+            if (seen++ > 0 && !is_same_line(&location, &inner))
+                terminal_line(terminal, STYLE_DIM, "    called from %s",
+                              location_text(&location).text);
+            inner = location;
         } else if (rank == RANK_PACKAGE && !seen && !has_shown_package) {
             terminal_line(terminal, STYLE_DIM, "    allocated by %s",
                           location_text(&location).text);

@@ -27,6 +27,13 @@ static struct site_text describe_source(struct survey *survey, const struct step
     return text;
 }
 
+static const char *ways_to_mark(const struct survey *survey)
+{
+    return tables_property(&survey->trace->tables, "python_version")
+               ? "vramtrace.step(), or an NVTX range named \"step\""
+               : "vramtrace_step(), or an NVTX range named \"step\"";
+}
+
 void print_steps_headline(const struct text_view *view, struct survey *survey,
                           const struct steps *steps, uint32_t device)
 {
@@ -35,16 +42,16 @@ void print_steps_headline(const struct text_view *view, struct survey *survey,
 
     if (!count)
         terminal_line(&view->terminal, STYLE_BOLD,
-                      "%s: no steps, since nothing repeats. Mark them with vramtrace_step(), or "
-                      "with an NVTX range named \"step\".",
-                      label.text);
+                      "%s: no steps, since nothing repeats. Mark them with %s.", label.text,
+                      ways_to_mark(survey));
     else
         terminal_line(&view->terminal, STYLE_BOLD, "%s: %s step%s, %s", label.text,
                       COUNT_TEXT(count), plural(count), describe_source(survey, steps).text);
     if (count && steps->is_tentative && steps->source == STEPS_FROM_REPETITION)
-        terminal_line(&view->terminal, STYLE_WARNING,
-                      "These may instead be a model's layers or a set-up loop. Marks settle it: "
-                      "vramtrace_step(), or an NVTX range named \"step\".");
+        terminal_line(
+            &view->terminal, STYLE_WARNING,
+            "These may instead be a model's layers or a set-up loop. Marks settle it: %s.",
+            ways_to_mark(survey));
     if (count && steps->last_gap_event)
         terminal_line(&view->terminal, STYLE_WARNING,
                       "The steps that fell into a gap of the trace are not counted.");

@@ -152,3 +152,8 @@ def test_names_cannot_steer_the_terminal():
     data["device_traces"][0][3]["frames"][1].update(name="a\x1b[2J\nb", filename='/w/\udcff".py')
     content = pickle.dumps(data)
     assert "a?[2J?b" in vramtrace("report", "-", stdin=content).stdout
+
+
+def test_a_message_given_as_the_path_is_pointed_to_standard_input():
+    refusal = vramtrace("explain", "CUDA out of memory.\nTried to allocate 2 GiB", status=2)
+    assert "`vramtrace explain -`" in refusal.error_line()

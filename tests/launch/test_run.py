@@ -52,6 +52,14 @@ def variables_seen(folder, *options, env=None):
     return dict(item.split("=", 1) for item in output.split("\0") if item)
 
 
+def test_without_a_driver_it_suggests_the_simulated_gpu(tmp_path):
+    (tmp_path / "libcuda.so.1").write_text("hides any real driver, and does not load")
+    env = {"LD_LIBRARY_PATH": tmp_path}
+    assert "add --simulate" in vramtrace("run", "-o", tmp_path, "true", env=env).stderr
+    simulated = vramtrace("run", "-o", tmp_path, "--simulate", "t4", "true", env=env)
+    assert "vramtrace doctor" in simulated.stderr
+
+
 def test_streams_and_status_are_the_programs(tmp_path):
     script = "cat; echo complaint >&2; exit 7"
     result = vramtrace("run", "-o", tmp_path, "sh", "-c", script, stdin="input", status=7)

@@ -38,9 +38,9 @@ def test_a_job_that_the_remedy_cures(mbart):
         + sum(oom["ledger"][term] for term in ("free_bytes", "idle_bytes", "rounding_bytes"))
     )
     assert fixes["smaller_batch"]["replay"] is None
-    assert shlex.split(trial["rerun"])[:6] == [
+    assert shlex.split(trial["rerun"])[:8] == [
         f"PYTORCH_CUDA_ALLOC_CONF={EXPANDABLE}",
-        *("vramtrace", "run", "--simulate", "p100", "--"),
+        *("vramtrace", "run", "--simulate", "p100", "-o", "rerun-trace", "--"),
     ]
 
 

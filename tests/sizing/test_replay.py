@@ -221,7 +221,7 @@ def trial_of_expandable_segments(trace):
 def test_a_rerun_gives_the_capacity_as_people_type_it(tmp_path, capacity, typed):
     trial = trial_of_expandable_segments(fragmented_trace(tmp_path / "a.vrt", capacity))
 
-    assert f" --capacity {typed} -- " in trial["rerun"]
+    assert f" --capacity {typed} -o " in trial["rerun"]
     assert "approximate" not in trial["verdict"]
 
 

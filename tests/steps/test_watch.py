@@ -113,6 +113,7 @@ def test_several_processes_get_a_row_each(record):
     run = record("sh", "-c", script, built_program("steps/frames"))
     assert "The fullest of 2" in run.text("watch", "--once")
     assert [device["rank"] for device in run.json("watch", "--rank", 1)["devices"]] == [1]
+    assert "never used" in vramtrace("watch", run.folder, "--device", 5, status=2).error_line()
 
 
 def test_what_cannot_be_followed_gets_one_line(tmp_path):

@@ -114,7 +114,8 @@ char *rerun_command(const struct workload *workload, const struct scenario *scen
     }
     fputs("vramtrace run", out);
     write_card(out, workload, scenario);
-    fputs(" --", out);
+    /* The default folder may hold the trace that is being explained, and would be refused. */
+    fputs(" -o rerun-trace --", out);
     write_program(out, &workload->survey->trace->tables);
     if (fclose(out) != 0)
         fail("out of host memory");
