@@ -1,6 +1,7 @@
 #include "analysis/sizing/comparison.h"
 
 #include "analysis/holders.h"
+#include "analysis/keys.h"
 
 /* Figures that differ by less than one part in so many count as equal. Blocks have rounding. */
 #define REQUESTS_FIXED_WITHIN 200
@@ -30,7 +31,7 @@ static size_t row_of(struct tally *tally, uint32_t stack)
     array_extend(&tally->rows_by_stack, (size_t)stack + 1);
     if (!tally->rows_by_stack.items[stack]) {
         struct site_text name = site_text_of(sites, stack);
-        uint64_t key = hash_bytes(name.text, strlen(name.text));
+        uint64_t key = key_of_text(name.text);
 
         if (!map_get(tally->rows_by_name, key)) {
             array_push(&comparison->sites, (struct comparison_row){.sites = sites, .stack = stack});

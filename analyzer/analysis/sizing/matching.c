@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "analysis/keys.h"
 #include "util/text.h"
 
 /* After a difference, the runs are back in step where this many stacks agree. */
@@ -22,23 +23,13 @@ struct collector {
     ARRAY(struct stack_keys) stacks;
 };
 
-static uint64_t combine(uint64_t first, uint64_t second)
-{
-    return hash_bytes((uint64_t[]){first, second}, 2 * sizeof first);
-}
-
-static uint64_t text_key(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
-
 static uint64_t frame_key(const struct tables *tables, const struct frame *frame)
 {
     uint64_t file = frame->module ? tables->modules.items[frame->module].path : frame->file;
     uint64_t place = frame->module ? frame->address : frame->line;
 
-    return combine(combine(text_key(path_base_name(tables_string(tables, file))), place),
-                   text_key(tables_string(tables, frame->function)));
+    return key_with(key_with(key_of_text(path_base_name(tables_string(tables, file))), place),
+                    key_of_text(tables_string(tables, frame->function)));
 }
 
 static void key_all_stacks(struct collector *collector)
@@ -51,9 +42,9 @@ static void key_all_stacks(struct collector *collector)
         struct stack_keys keys = collector->stacks.items[tables->stacks.items[id].parent];
         uint64_t key = frame_key(tables, frame);
 
-        keys.path = combine(keys.path, key);
+        keys.path = key_with(keys.path, key);
         if (frame->language == VRT_LANGUAGE_PYTHON)
-            keys.python_path = combine(keys.python_path, key);
+            keys.python_path = key_with(keys.python_path, key);
         collector->stacks.items[id] = keys;
     }
 }
@@ -68,7 +59,7 @@ static bool collect(void *context, const struct operation *operation)
     struct stack_keys *keys = &collector->stacks.items[operation->stack];
     if (!keys->origin)
         keys->origin =
-            combine(keys->python_path, text_key(SITE_TEXT(collector->sites, operation->stack)));
+            key_with(keys->python_path, key_of_text(SITE_TEXT(collector->sites, operation->stack)));
     array_push(&collector->sequence.requests,
                (struct keyed_request){keys->path, keys->origin, operation->size});
     return true;
@@ -127,7 +118,7 @@ static struct cursor cursor_over(const struct request_sequence *sequence)
 
 static uint64_t likeness(const struct keyed_request *request, int64_t size)
 {
-    return combine(request->origin, (uint64_t)size);
+    return key_with(request->origin, (uint64_t)size);
 }
 
 static struct map count_alike(const struct request_sequence *sequence)
