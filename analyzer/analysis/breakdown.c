@@ -59,7 +59,7 @@ static bool was_interrupted(const struct slicer *slicer, const struct block *blo
 
 static void count_block(struct slicer *slicer, const struct block *block)
 {
-    if (slicer->breakdown.has_pool ? !block->pool : !memory_is_on_card(block->memory))
+    if (slicer->breakdown.has_pool ? !block->pool : !vrt_is_on_card(block->memory))
         return;
 
     struct slice *slices = slicer->breakdown.slices.items;

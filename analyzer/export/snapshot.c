@@ -60,7 +60,7 @@ static void set_frames(struct writer *writer, uint32_t stack)
 static bool is_exported(const struct writer *writer, uint32_t device, const struct block *block)
 {
     return block->pool || (!device_has_pool(writer->final->devices.items[device]) &&
-                           memory_is_on_card(block->memory) && block->size > 0);
+                           vrt_is_on_card(block->memory) && block->size > 0);
 }
 
 static uint64_t address_of(struct writer *writer, const struct block *block)

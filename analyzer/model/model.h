@@ -139,11 +139,6 @@ static inline struct counters device_counters(const struct device *device)
     return device_has_pool(device) ? device->pooled : device->direct;
 }
 
-static inline bool memory_is_on_card(uint64_t memory)
-{
-    return memory <= VRT_MEMORY_VIRTUAL;
-}
-
 static inline bool memory_is_on_host(uint64_t memory)
 {
     return memory == VRT_MEMORY_PINNED_HOST || memory == VRT_MEMORY_REGISTERED_HOST;

@@ -44,7 +44,7 @@ static uint32_t slot_of(const struct pass *pass, const struct block *block)
 
 static bool is_replayed(const struct pass *pass, const struct block *block)
 {
-    return block->born && block->pool == pass->workload->pool && memory_is_on_card(block->memory);
+    return block->born && block->pool == pass->workload->pool && vrt_is_on_card(block->memory);
 }
 
 /* What shrinks goes first, so that the sum never passes through a figure that it did not have. */
@@ -207,7 +207,7 @@ static void observe_refusal(struct pass *pass, const struct vrt_driver_failure *
 {
     int64_t size = smaller((int64_t)(failure->size & INT64_MAX), BOUNDLESS);
 
-    if (failure->result != CUDA_ERROR_OUT_OF_MEMORY || !memory_is_on_card(failure->memory))
+    if (failure->result != CUDA_ERROR_OUT_OF_MEMORY || !vrt_is_on_card(failure->memory))
         return;
     /* An expandable pool asks page by page, and holds the pages before the one that failed. */
     int64_t held = pass->pool ? larger(pass->pool->backing - pass->pool->sums.reserved, 0) : 0;

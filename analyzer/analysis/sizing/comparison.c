@@ -46,8 +46,7 @@ static bool counts(const struct tally *tally, const struct block *block)
 {
     bool has_pool = tally->comparison->runs[tally->run].device->allocated_peak->has_pool;
 
-    return block && block->born && has_pool == (block->pool != 0) &&
-           memory_is_on_card(block->memory);
+    return block && block->born && has_pool == (block->pool != 0) && vrt_is_on_card(block->memory);
 }
 
 static void note_birth(struct tally *tally, const struct block *block)
