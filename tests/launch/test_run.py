@@ -204,3 +204,11 @@ def test_a_mistake_gets_one_line(tmp_path, words, advice):
     (tmp_path / "job.sh").write_text("#!/no/such/shell\n")
     (tmp_path / "job.sh").chmod(0o755)
     assert advice in vramtrace("run", *words, cwd=tmp_path, status=2).error_line()
+
+
+def test_the_summary_of_a_run_counts_memory_outside_the_pool(record):
+    run = record(built_program("tracer/runtime_calls"))
+    (device,) = run.json("report")["devices"]
+    assert device["peak_footprint_bytes"] == device["peak_reserved_bytes"] + 16 * MIB
+    peak = device["peak_footprint_bytes"] // MIB
+    assert f"With direct allocations the peak was {peak} MiB." in run.result.stderr

@@ -65,4 +65,4 @@ def test_replay_does_not_claim_that_such_a_job_fits_to_its_end(mbart):
     assert vramtrace_json("replay", trace, "--alloc-conf", EXPANDABLE)["ends_at_oom"]
     assert "It fits" not in text
     assert "proves nothing past that point" in text
-    assert "--simulate a10g --" in vramtrace("replay", trace, "--gpu", "a10g").stdout
+    assert "--simulate a10g -o rerun-trace --" in vramtrace("replay", trace, "--gpu", "a10g").stdout

@@ -91,7 +91,7 @@ def test_fit_is_exact_and_needs_few_runs(program, case):
 def test_fit_does_not_take_a_models_layers_for_steps(program):
     result = vramtrace_json("fit", *CARD, "--min", 360, program, "layers", 9, "{}", status=1)
     (trial,) = result["trials"]
-    assert (trial["fits"], trial["steps"], trial["oom_step"]) == (False, 0, None)
+    assert (trial["fits"], trial["step_count"], trial["oom_step"]) == (False, 0, None)
 
 
 def test_fit_on_pytorch_counts_the_second_step(tmp_path, torch_python):

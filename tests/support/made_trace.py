@@ -33,8 +33,11 @@ class Kind(IntEnum):
     DRIVER_FAILURE = 34
     SAMPLE = 35
     NEIGHBOUR = 36
+    READBACK = 38
     SWITCH_THREAD = 48
     STEP = 49
+    RANGE_BEGIN = 50
+    RANGE_END = 51
     NOTE = 52
     END = 53
     GAP = 64

@@ -1,18 +1,14 @@
 """What a release has promised stays, and docs/commands.md says exactly what there is."""
 
 import collections
-import json
 import pickle
 import re
 
 import pytest
 
-from support import GIB, MIB, ROOT, VRAMTRACE, built_program, run_program, vramtrace, vramtrace_json
-from support.made_trace import Kind, MadeTrace
-
-BASE = 1 << 40
-POOL = 2
-RANGE_BEGIN, RANGE_END, READBACK = 50, 51, 38
+from ranks.made_ranks import BASE, POOL, allocate, rank_trace, training
+from support import GIB, MIB, ROOT, built_program, vramtrace, vramtrace_json
+from support.made_trace import Kind
 
 SHARED_SECTION = "What the analyses share"
 
@@ -171,40 +167,6 @@ MESSAGE = (
 )
 
 
-def rank_trace(rank, capacity=8 * GIB):
-    """Only a pool with this name is replayed."""
-    trace = MadeTrace(capacity)
-    assert trace.define(Kind.POOL, 1, 1, "PyTorch", 0) == POOL
-    for key, value in {"rank": rank, "pid": 100 + rank, "host": "node", "device_count": 2}.items():
-        trace.define(Kind.PROPERTY, key, str(value))
-    return trace
-
-
-def allocate(trace, address, size, stack):
-    trace.event(Kind.SEGMENT_ADD, address, POOL, stack, size)
-    trace.event(Kind.ALLOC, address, POOL, stack, size)
-
-
-def training(rank, batch, steps=12):
-    """A loop that leaks, and whose cache creeps."""
-    trace = rank_trace(rank)
-    line = trace.python("/job/train.py", 10)
-    model = trace.python("/job/lib/site-packages/model.py", 3, "forward", line)
-    native = trace.native("/job/libown.so", "allocate")
-    name = trace.string("work")
-    trace.event(Kind.DRIVER_ALLOC, 1, 1, native, 0, MIB, 100 * BASE)
-    trace.event(READBACK, 1, line, 4)
-    trace.event(Kind.STEP, line)
-    for step in range(1, steps + 1):
-        trace.event(RANGE_BEGIN, step, name)
-        allocate(trace, step * BASE, 20 * MIB, model)
-        allocate(trace, step * BASE + GIB, (batch + step) * 20 * MIB, line)
-        trace.event(Kind.FREE, step * BASE + GIB, POOL, line)
-        trace.event(RANGE_END, step)
-        trace.event(Kind.STEP, line)
-    return trace
-
-
 def fragmented():
     """Its OOM is cured by a setting."""
     trace = rank_trace(2, 5 * GIB)
@@ -335,72 +297,3 @@ def test_a_key_for_bytes_or_an_address_has_one_type(documents):
                 elif key.endswith("bytes") and owner != "explain.inferred":
                     sizes = value if command == "compare" and isinstance(value, list) else [value]
                     assert all(size is None or type(size) is int for size in sizes), (owner, key)
-
-
-@pytest.fixture(scope="module")
-def many_ranks(tmp_path_factory):
-    """The names run against the ranks, and rank 70 holds the most."""
-    folder = tmp_path_factory.mktemp("ranks")
-    for rank in range(100):
-        training(rank, 9 if rank == 70 else 1, steps=6).write(folder / f"{100 - rank}.vrt")
-    return folder
-
-
-def with_few_files(*words):
-    """A process that is in memory has its file open, so this bounds how many are."""
-    result = run_program("prlimit", "--nofile=64", VRAMTRACE, *words, "--json")
-    assert "cannot read" not in result.stderr
-    return json.loads(result.stdout)
-
-
-@pytest.mark.parametrize("words", [["steps"], ["leaks"], ["replay"], ["timeline", "--points=2"]])
-def test_a_large_job_is_listed_a_few_ranks_at_a_time(many_ranks, words):
-    document = with_few_files(*words, many_ranks)
-    for key in ("devices", "processes"):
-        assert [each["rank"] for each in document[key]] == list(range(100))
-
-
-def test_of_a_large_job_only_the_worst_ranks_are_kept(many_ranks, tmp_path):
-    assert with_few_files("replay", many_ranks)["rank"] == 70
-    runs = with_few_files("compare", many_ranks, many_ranks)["runs"]
-    assert [run["rank"] for run in runs] == [70, 70]
-    assert with_few_files("report", many_ranks, "--html", tmp_path / "a.html")["complete"]
-
-
-def test_the_leaks_of_all_ranks_come_largest_first(tmp_path):
-    for rank, sizes in enumerate([(4, 2), (6, 3)]):
-        trace = rank_trace(rank)
-        stacks = {size: trace.python("/job/train.py", size) for size in sizes}
-        for step in range(1, 13):
-            for size, stack in stacks.items():
-                allocate(trace, step * BASE + size * GIB, size * MIB, stack)
-            trace.event(Kind.STEP, 0)
-        trace.write(tmp_path / f"{rank}.vrt")
-    leaks = vramtrace_json("leaks", tmp_path, "--fail", status=1)["leaks"]
-    assert [(leak["rank"], leak["line"]) for leak in leaks] == [(1, 6), (0, 4), (1, 3), (0, 2)]
-    text = vramtrace("leaks", tmp_path, "--top", 1).stdout
-    assert re.findall(r"(\d) MiB a step at", text) == ["4", "6"]
-
-
-def test_timeline_leaves_out_a_process_without_those_steps(tmp_path):
-    training(0, 1).write(tmp_path / "trainer.vrt")
-    training(1, 1, steps=1).write(tmp_path / "helper.vrt")
-    result = vramtrace("timeline", tmp_path, "--steps", 5, "--json")
-    assert [device["rank"] for device in json.loads(result.stdout)["devices"]] == [0]
-    assert "helper.vrt has 2 steps" in result.stderr
-    refusal = vramtrace("timeline", tmp_path, "--steps", 50, "--json", status=2)
-    assert ("no step 50" in refusal.error_line(), refusal.stdout) == (True, "")
-
-
-def test_export_overwrites_no_file_of_the_input(tmp_path):
-    _, sibling = (training(rank, 1).write(tmp_path / f"{rank}.vrt") for rank in (0, 1))
-    refusal = vramtrace("export", tmp_path, "--rank", 0, "--format=csv", "-o", sibling, status=2)
-    assert "would be lost" in refusal.error_line()
-
-
-def test_the_summary_of_a_run_counts_memory_outside_the_pool(record):
-    run = record(built_program("tracer/runtime_calls"))
-    (device,) = run.json("report")["devices"]
-    assert device["peak_footprint_bytes"] == device["peak_reserved_bytes"] + 16 * MIB
-    peak = device["peak_footprint_bytes"] // MIB
-    assert f"With direct allocations the peak was {peak} MiB." in run.result.stderr
