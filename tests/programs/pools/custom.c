@@ -86,7 +86,8 @@ static void report_only_growth(void)
 
 static void grow_by_setting(void)
 {
-    size_t bytes = strtoul(getenv("ARENA_MIB"), NULL, 10) * MIB;
+    const char *mebibytes = getenv("ARENA_MIB");
+    size_t bytes = mebibytes ? strtoul(mebibytes, NULL, 10) * MIB : MIB;
 
     if (!grow(bytes))
         vramtrace_pool_out_of_memory(pool, bytes);
