@@ -11,7 +11,7 @@ from support import ROOT, run_program
 ABI = ROOT / "include" / "abi"
 DRIVER = ["cuda_driver_types.h", "cuda_driver.h"], ["cuda.h"]
 RUNTIME = ["cuda_runtime_types.h", "cuda_runtime.h"], ["cuda_runtime_api.h", "library_types.h"]
-# The runtime's wheel leaves this header to the compiler's. It only marks things for nvcc.
+# The runtime's wheel leaves these headers to the compiler's. They only mark things for nvcc.
 HOST_DEFINES = """
 #define __host__
 #define __device__
@@ -23,6 +23,7 @@ HOST_DEFINES = """
 #define CUDARTAPI
 #define CUDARTAPI_CDECL
 """
+STAND_INS = {"crt/host_defines.h": HOST_DEFINES, "crt/host_config.h": "", "nv/target": ""}
 # These are declared in a header of their own, which only the toolkit has.
 PROFILER = {"cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop"}
 # CUDA 12.9 added a member to this structure, inside a union that has room for it.
@@ -109,8 +110,9 @@ def test_declarations_match(ours, theirs, major, may_lack_names, tmp_path):
     folders = include_folders(major)
     if not any((folder / theirs[0]).exists() for folder in folders):
         pytest.skip(f"{theirs[0]} of CUDA {major} is not installed; run scripts/setup torch nvidia")
-    (tmp_path / "crt").mkdir()
-    (tmp_path / "crt" / "host_defines.h").write_text(HOST_DEFINES)
+    for name, content in STAND_INS.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
     our_flags = [f"-I{ABI.parent}", f"-DCUDA_MAJOR={major}"]
     # These two make NVIDIA's headers declare every version of a call under its exported name.
     their_flags = [f"-I{folder}" for folder in (*folders, tmp_path)] + [
