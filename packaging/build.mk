@@ -15,8 +15,13 @@ uninstall:
 # The wheel has the same objects, linked once more: with every library but glibc inside, and against
 # the glibc in SYSROOT if there is one. -z defs refuses a function that this glibc lacks.
 WHEEL_DIR := $(BUILD)/wheel
-WHEEL_ARCHIVES := -Wl,-Bstatic -ldw -lelf -liberty -lzstd -lz -llzma -lbz2 -Wl,-Bdynamic
-WHEEL_LIBS := $(WHEEL_ARCHIVES) -Wl,--as-needed -lm -ldl -pthread
+STATIC_LIBS := -Wl,-Bstatic -ldw -lelf -liberty -lzstd -lz -llzma -lbz2 -Wl,-Bdynamic \
+    -Wl,--as-needed -lm -ldl -pthread
+# Some systems have no archives, and those of elfutils 0.192 are incomplete. The result then needs
+# this system's libraries, which is no use to whoever names a SYSROOT.
+archives_link = $(shell echo 'int main(void) { return 0; }' | \
+    $(CC) -xc - -Wl,-u,dwarf_begin $(STATIC_LIBS) -o /dev/null 2>/dev/null && echo yes)
+WHEEL_LIBS = $(if $(or $(SYSROOT),$(archives_link)),$(STATIC_LIBS),$(ANALYZER_LIBS))
 SYSROOT_FLAGS = --sysroot="$(SYSROOT)" -B"$(SYSROOT)/usr/lib64" -L"$(SYSROOT)/usr/lib64"
 WHEEL_LDFLAGS = $(LDFLAGS) -Wl,-z,defs,--strip-debug $(if $(SYSROOT),$(SYSROOT_FLAGS))
 

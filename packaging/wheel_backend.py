@@ -59,7 +59,7 @@ def _build_tree(sysroot: str) -> Path:
 
 
 def _platform_tag(files: list[Path]) -> str:
-    """The oldest glibc that has every symbol which the binaries ask for."""
+    """The oldest glibc that has every symbol which the binaries ask for, if that is all."""
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
     listing = subprocess.check_output(
         ["readelf", "--wide", "--dynamic", "--version-info", *binaries],
@@ -69,7 +69,8 @@ def _platform_tag(files: list[Path]) -> str:
     needed = set(re.findall(r"Shared library: \[(.*)\]", listing))
     needed -= {path.name for path in binaries}
     if foreign := sorted(name for name in needed if not GLIBC_LIBRARY.fullmatch(name)):
-        sys.exit(f"vramtrace: the wheel would need {', '.join(foreign)}; check CFLAGS and LDFLAGS")
+        print(f"vramtrace: this wheel is for this system only: it needs {', '.join(foreign)}")
+        return f"linux_{platform.machine()}"
     minors = [int(minor) for minor in re.findall(r"Name: GLIBC_2\.(\d+)", listing)]
     if "GLIBC_ABI_DT_RELR" in listing:
         minors.append(36)

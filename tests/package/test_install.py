@@ -52,13 +52,16 @@ def prefix(tmp_path_factory):
     return stage / "my tools"
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    build = ["wheel", "--no-index", "-w", folder, f"--config-settings=sysroot={SYSROOT}", ROOT]
-    run_program(*PIP, *build, env=MAKE_ENV)
+def build_wheel(folder, sysroot, env):
+    build = ["wheel", "--no-index", "-w", folder, f"--config-settings=sysroot={sysroot}", ROOT]
+    run_program(*PIP, *build, env=env)
     [built] = folder.glob("*.whl")
     return built
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return build_wheel(tmp_path_factory.mktemp("wheel"), SYSROOT, MAKE_ENV)
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +119,15 @@ def test_wheel_works_from_elsewhere(installed, tmp_path):
     check_command(installed / "bin/vramtrace", tmp_path)
 
 
+def test_without_usable_archives_a_wheel_still_serves_this_system(tmp_path):
+    wheel = build_wheel(tmp_path, "", MAKE_ENV | {"MAKEFLAGS": "STATIC_LIBS=-lno-such-archive"})
+    assert "-py3-none-linux_" in wheel.name
+    check_command(install_into_new_environment(tmp_path / "env", wheel) / "bin/vramtrace", tmp_path)
+
+
 def test_wheel_needs_only_the_glibc_of_its_tag(wheel, installed):
+    if not SYSROOT and "-linux_" in wheel.name:
+        pytest.skip("this system's archives of elfutils do not link")
     binaries = [installed / "bin/vramtrace", *(installed / "libexec/vramtrace").rglob("*.so*")]
     listing = run_program("objdump", "-p", *binaries).stdout
     needed = {name.split(".")[0] for name in re.findall(r"NEEDED +(\S+)", listing)}
