@@ -1,6 +1,4 @@
 ANALYZER_SOURCES := $(call sources,analyzer)
-# Everything but main(), for unit tests and fuzzers to link.
-ANALYZER_PARTS := $(filter-out analyzer/cli/main.c,$(ANALYZER_SOURCES))
 ANALYZER_LIBS := -ldw -lelf -liberty -lzstd -lz -lm -pthread
 
 PRODUCTS += $(BIN_DIR)/vramtrace

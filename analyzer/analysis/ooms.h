@@ -2,6 +2,7 @@
 #ifndef VRAMTRACE_ANALYSIS_OOMS_H
 #define VRAMTRACE_ANALYSIS_OOMS_H
 
+#include "abi/cuda_driver_types.h"
 #include "analysis/cause.h"
 #include "analysis/scene.h"
 
@@ -54,10 +55,9 @@ struct oom_log {
 /* A pool's failed driver call is none: the pool may retry, and says so itself if it gives up. */
 static inline bool event_is_oom(const struct vrt_record *event)
 {
-    const uint64_t out_of_memory = 2; /* CUDA_ERROR_OUT_OF_MEMORY */
-
     if (event->kind == VRT_DRIVER_FAILURE)
-        return !event->driver_failure.pool && event->driver_failure.result == out_of_memory;
+        return !event->driver_failure.pool &&
+               event->driver_failure.result == CUDA_ERROR_OUT_OF_MEMORY;
     return event->kind == VRT_POOL_OOM && event->pool_oom.pool;
 }
 

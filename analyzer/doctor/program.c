@@ -1,4 +1,3 @@
-#include <elfutils/libdwelf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -154,12 +153,7 @@ static bool has_static_runtime(Elf *elf)
 
 static bool has_debug_file(Elf *elf, const char *path)
 {
-    const void *bytes = NULL;
-    ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
-    char build_id[129] = "";
-
-    for (ssize_t i = 0; i < length && 2 * (size_t)i + 2 < sizeof build_id; i++)
-        snprintf(build_id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    char *build_id = elf_file_build_id(elf);
 
     /* A debug link is relative to the file, and not to a symbolic link to it. */
     char *file = realpath(path, NULL);
@@ -168,6 +162,7 @@ static bool has_debug_file(Elf *elf, const char *path)
 
     elf_end(debug);
     free(file);
+    free(build_id);
     return has_lines;
 }
 

@@ -15,8 +15,6 @@
 /* The kernel gives the first pid namespace this inode number, as PROC_PID_INIT_INO. */
 #define HOST_PID_NAMESPACE 0xeffffffcU
 
-#define DRIVER_LIBRARY "libcuda.so.1"
-
 #define LOOK_UP(library, function) ((__typeof__(&(function)))dlsym(library, #function))
 
 static void diagnose_libraries(diagnosis_list *list)

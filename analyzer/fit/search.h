@@ -28,13 +28,13 @@ struct search_range {
 /* The next value to try, or UNKNOWN when there is no more to learn. */
 int64_t search_next(const trial_list *trials, struct search_range range);
 
-/* The largest value that fitted and the smallest that did not; NULL where there is none. */
 /* What the search extrapolates: allocated bytes, or reserved ones where a pool hides its use. */
 static inline int64_t trial_demand(const struct trial *trial)
 {
     return known_or(trial->peak_allocated, trial->peak_reserved);
 }
 
+/* The largest value that fitted and the smallest that did not; NULL where there is none. */
 const struct trial *search_best_fit(const trial_list *trials);
 const struct trial *search_least_failure(const trial_list *trials);
 

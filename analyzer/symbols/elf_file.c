@@ -5,29 +5,35 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "util/array.h"
+#include "util/memory.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
+char *elf_file_build_id(Elf *elf)
+{
+    const void *bytes = NULL;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
+    char *digits = memory_zeroed(length > 0 ? 2 * (size_t)length + 1 : 1, 1);
+
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    return digits;
+}
+
 static bool has_build_id(Elf *elf, const char *wanted)
 {
-    const void *found = NULL;
-    ssize_t length = dwelf_elf_gnu_build_id(elf, &found);
+    char *found = elf_file_build_id(elf);
+    bool is_same = strcmp(found, wanted) == 0;
 
-    if (length <= 0 || strlen(wanted) != 2 * (size_t)length)
-        return false;
-    for (ssize_t i = 0; i < length; i++) {
-        char digits[3];
-        snprintf(digits, sizeof digits, "%02x", ((const unsigned char *)found)[i]);
-        if (memcmp(digits, wanted + 2 * i, 2) != 0)
-            return false;
-    }
-    return true;
+    free(found);
+    return is_same;
 }
 
 Elf *elf_file_open(const char *path, const char *build_id)

@@ -8,6 +8,9 @@
 /* NULL if the path is no ELF file, or its build id differs. An empty build id matches any. */
 Elf *elf_file_open(const char *path, const char *build_id);
 
+/* In hexadecimal, or empty if there is none. The caller frees it. */
+char *elf_file_build_id(Elf *elf);
+
 /* Looks by build id, and then by the debug link of `binary`, which may be NULL. */
 Elf *elf_file_open_debug(Elf *binary, const char *path, const char *build_id);
 

@@ -5,6 +5,8 @@
 
 #include "abi/cuda_driver_types.h"
 
+#define DRIVER_LIBRARY "libcuda.so.1"
+
 /* Start-up and look-up */
 CUresult cuInit(unsigned int);
 CUresult cuDriverGetVersion(int *);

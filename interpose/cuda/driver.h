@@ -10,8 +10,6 @@
 #include "cuda/entry_points.h"
 #include "support/process.h"
 
-#define DRIVER_LIBRARY "libcuda.so.1"
-
 #define HOOK_INDEX(export, name, version, per_thread) DRIVER_##export,
 #define QUERY_INDEX(export) DRIVER_##export,
 enum driver_function {

@@ -46,8 +46,7 @@ void pool_add_segment(uint64_t pool, uint64_t address, uint64_t size, uint32_t s
                       bool is_expandable);
 void pool_remove_segment(uint64_t pool, uint64_t address, uint64_t size, uint32_t stack);
 
-/* Records any kind of free, unless the block was never seen, as one from before the tracer's hook.
- */
+/* Records any kind of free, unless the block was never seen, as one from before the hook. */
 void pool_free_block(enum vrt_kind kind, uint32_t pool, uint64_t address, uint32_t stack);
 
 /* `settings` is the id of a string. */

@@ -17,7 +17,7 @@ static atomic_int reset_count;
 
 static void load(void)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    void *library = dlopen(DRIVER_LIBRARY, RTLD_NOW);
     __typeof__(vramtrace_simulator_services) *get_services =
         library ? dlsym(library, "vramtrace_simulator_services") : NULL;
     if (!get_services) {

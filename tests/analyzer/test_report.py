@@ -3,10 +3,9 @@
 import pytest
 
 from support import GIB, MIB, vramtrace, vramtrace_json
-from support.made_trace import Kind, MadeTrace
+from support.made_trace import IMPORTED, MANAGED, PINNED, Kind, MadeTrace
 
 BASE = 1 << 40
-PINNED, MANAGED, IMPORTED = 5, 4, 7
 CUSTOM_POOL = 6
 
 

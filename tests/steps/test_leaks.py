@@ -3,11 +3,10 @@ from pathlib import Path
 import pytest
 
 from support import BUILD, EXAMPLES, MIB, PROGRAMS, marked_line, vramtrace, vramtrace_json
-from support.made_trace import Kind, MadeTrace
+from support.made_trace import PINNED, Kind, MadeTrace
 
 LOOPS = PROGRAMS / "steps" / "loops.py"
 FRAMES = PROGRAMS / "steps" / "frames.c"
-PINNED = 5
 
 
 @pytest.mark.gpu

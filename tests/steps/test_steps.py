@@ -5,7 +5,6 @@ from support.made_trace import Kind, MadeTrace
 
 STEPS = 36
 BASE = 1 << 40
-LAUNCHES = 37
 
 
 @pytest.mark.gpu
@@ -103,7 +102,7 @@ def test_a_graphs_operations_are_no_steps(tmp_path):
     for _ in range(4):
         for block in blocks:
             trace.event(Kind.ALLOC, block, 1, call, MIB)
-            trace.event(LAUNCHES, 1)
+            trace.event(Kind.LAUNCHES, 1)
         for block in blocks:
             trace.event(Kind.FREE, block, 1)
     steps = vramtrace_json("steps", trace.write(tmp_path / "a.vrt"))["steps"]

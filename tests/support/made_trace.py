@@ -9,6 +9,9 @@ from pathlib import Path
 HEADER = b"\x56\x2a\x4d\x18\x0c\0\0\0VRTRACE\n\1\0\0\0"
 LARGEST_RAW_BLOCK = 1 << 17
 
+# Kinds of memory.
+MANAGED, PINNED, IMPORTED = 4, 5, 7
+
 
 class Kind(IntEnum):
     STRING = 1
@@ -33,6 +36,7 @@ class Kind(IntEnum):
     DRIVER_FAILURE = 34
     SAMPLE = 35
     NEIGHBOUR = 36
+    LAUNCHES = 37
     READBACK = 38
     SWITCH_THREAD = 48
     STEP = 49

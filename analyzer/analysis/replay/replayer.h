@@ -32,8 +32,8 @@ struct replay_result {
     int64_t shortfall;           /* Of the failure. */
     int64_t allocations, placed; /* The second counts those at their recorded address. */
     int64_t retries;
-    int64_t
-        hastened_frees; /* Deferred ones that completed because the pool waited for the device. */
+    /* Deferred ones that completed because the pool waited for the device. */
+    int64_t hastened_frees;
     int64_t ooms_kept, ooms_avoided; /* Of the recorded ones that did not end the replay. */
 };
 

@@ -15,8 +15,8 @@ enum novelty {
 /* Allocations in a row on one call path. */
 struct visit {
     uint64_t event, time, last_time;
-    uint64_t
-        content; /* A hash of its allocations' stacks and sizes, and its frees of older blocks. */
+    /* A hash of its allocations' stacks and sizes, and its frees of older blocks. */
+    uint64_t content;
     uint32_t path, stack, allocations;
     uint8_t role, novelty;
     bool in_side_thread;
