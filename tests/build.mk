@@ -56,7 +56,7 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
 
-.PHONY: test test-unit test-programs unit-programs test-gpu-long test-matrix bench lint
+.PHONY: test test-unit test-programs unit-programs test-heavy test-gpu-long test-matrix bench lint
 
 test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
@@ -67,6 +67,9 @@ test-unit: $(UNIT_TESTS)
 
 test: test-unit test-programs
 	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=loadfile $(PYTEST_FLAGS)
+
+test-heavy: test-programs
+	scripts/test-heavy $(PYTEST_FLAGS)
 
 test-gpu-long: test-programs
 	$(PYTEST) --real-gpu $(PYTEST_FLAGS)

@@ -87,5 +87,10 @@ def cupy_python():
 
 
 @pytest.fixture(scope="session")
+def heavy_python():
+    return path_from_environment("VRAMTRACE_TEST_HEAVY", "a Python that has PEFT and DeepSpeed")
+
+
+@pytest.fixture(scope="session")
 def corpus():
     return path_from_environment("VRAMTRACE_CORPUS", "a folder of real snapshots and messages")
