@@ -30,7 +30,8 @@ sanitized = $(patsubst %.c,$(BUILD)/sanitized/%.o,$(1))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include interpose/build.mk guard/build.mk simulator/build.mk analyzer/build.mk packaging/build.mk
+include interpose/build.mk probe/build.mk guard/build.mk simulator/build.mk analyzer/build.mk
+include packaging/build.mk
 # A source distribution has no tests.
 include $(wildcard tests/build.mk tests/fuzz/build.mk)
 

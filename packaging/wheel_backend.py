@@ -24,7 +24,7 @@ GLIBC_LIBRARY = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*")
 OLDEST_GLIBC_MINOR = 17
 SOURCES = [
     *("Makefile", "pyproject.toml", "analyzer", "guard", "include", "interpose", "simulator"),
-    *("packaging", "python", "docs", "README.md"),
+    *("probe", "packaging", "python", "docs", "README.md"),
 ]
 ENTRY_POINTS = "[pytest11]\nvramtrace.pytest_plugin = vramtrace.pytest_plugin\n"
 

@@ -2,7 +2,6 @@
  * allocation and free, CuPy's `memory` module asks its `memory_hook` module whether the thread has
  * hooks, through a pointer that it takes out of a capsule when it is imported. It is handed our
  * function instead, which first registers the hook. */
-#include <dlfcn.h>
 #include <string.h>
 
 #include "pools/adapters.h"
@@ -15,8 +14,6 @@
 /* Cython names a capsule after its function's type, and the module has one function of each. */
 #define HAS_HOOKS_TYPE "int (int __pyx_skip_dispatch)"
 #define GET_HOOKS_TYPE "PyObject *(int __pyx_skip_dispatch)"
-
-struct python_api python;
 
 static void *(*real_open_capsule)(python_object *capsule, const char *name);
 static int (*real_has_hooks)(int skip_dispatch);
@@ -61,13 +58,6 @@ static void *open_capsule(python_object *capsule, const char *name)
     return has_hooks;
 }
 
-static bool find_python(void)
-{
-#define FIND(result, name, ...) (python.name = loader_symbol(RTLD_DEFAULT, #name)) &&
-    return PYTHON_FUNCTIONS(FIND)(python.none = loader_symbol(RTLD_DEFAULT, "_Py_NoneStruct")) &&
-           (python.memory_error = loader_symbol(RTLD_DEFAULT, "PyExc_MemoryError"));
-}
-
 /* Python looks the module's PyInit function up, and so gets us here, before any of it has run. */
 static bool attach(void)
 {
@@ -76,7 +66,7 @@ static bool attach(void)
 
     if (!is_patched && module_named("/cupy/cuda/memory.", &module)) {
         is_patched = true;
-        if (find_python())
+        if (python_api_find())
             patch_import(&module, "PyCapsule_GetPointer", open_capsule,
                          (void **)&real_open_capsule);
     }

@@ -6,8 +6,6 @@
 #include "support/table.h"
 #include "writer/recorder.h"
 
-#define TAKES_KEYWORDS 3 /* METH_VARARGS | METH_KEYWORDS */
-
 static PER_PROCESS uint32_t pools[MOST_DEVICES];
 
 /* Sizes by address, of the segments that are not plain device memory: managed, or another pool's.
@@ -209,5 +207,6 @@ static void end_free(python_object *keywords)
     }
 HOOK_METHODS(DEFINE_METHOD)
 
-#define METHOD_ROW(name, observe) {#name, name, TAKES_KEYWORDS, NULL},
+#define METHOD_ROW(name, observe) \
+    {#name, name, PYTHON_TAKES_ARGUMENTS | PYTHON_TAKES_KEYWORDS, NULL},
 struct python_method cupy_hook_methods[] = {HOOK_METHODS(METHOD_ROW){0}};
