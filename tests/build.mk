@@ -56,7 +56,8 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
 
-.PHONY: test test-unit test-programs unit-programs test-heavy test-gpu-long test-matrix bench lint
+.PHONY: test test-unit test-programs unit-programs test-heavy test-engines test-gpu-long \
+    test-matrix bench lint
 
 test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
@@ -70,6 +71,9 @@ test: test-unit test-programs
 
 test-heavy: test-programs
 	scripts/test-heavy $(PYTEST_FLAGS)
+
+test-engines: test-programs
+	scripts/test-engines $(PYTEST_FLAGS)
 
 test-gpu-long: test-programs
 	$(PYTEST) --real-gpu $(PYTEST_FLAGS)

@@ -92,5 +92,20 @@ def heavy_python():
 
 
 @pytest.fixture(scope="session")
+def engines_python():
+    return path_from_environment("VRAMTRACE_TEST_ENGINES", "a Python that has ONNX Runtime and RMM")
+
+
+@pytest.fixture(scope="session")
+def vllm_python():
+    return path_from_environment("VRAMTRACE_TEST_VLLM", "a Python that has vLLM")
+
+
+@pytest.fixture(scope="session")
+def llama_cpp():
+    return path_from_environment("VRAMTRACE_TEST_LLAMA_CPP", "the folder of llama.cpp's commands")
+
+
+@pytest.fixture(scope="session")
 def corpus():
     return path_from_environment("VRAMTRACE_CORPUS", "a folder of real snapshots and messages")
