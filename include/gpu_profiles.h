@@ -27,13 +27,17 @@ static inline const struct gpu_profile *gpu_profile_at(size_t index)
         {"t4", "Tesla T4", 7, 5, 40, 4096, 15095, 140},
         {"l4", "NVIDIA L4", 8, 9, 58, 49152, 22491, 240},
         {"a10g", "NVIDIA A10G", 8, 6, 80, 6144, 22587, 310},
+        {"a40", "NVIDIA A40", 8, 6, 84, 6144, 45416, 330},
+        {"l40s", "NVIDIA L40S", 8, 9, 142, 98304, 45589, 500},
         {"a100-40gb", "NVIDIA A100-PCIE-40GB", 8, 0, 108, 40960, 40326, 510},
         {"a100-80gb", "NVIDIA A100-SXM4-80GB", 8, 0, 108, 40960, 81050, 510},
         {"h100", "NVIDIA H100 80GB HBM3", 9, 0, 132, 51200, 81079, 680},
         {"h200", "NVIDIA H200", 9, 0, 132, 61440, 143156, 680},
+        {"b200", "NVIDIA B200", 10, 0, 148, 129536, 182631, 760},
         {"rtx3060", "NVIDIA GeForce RTX 3060", 8, 6, 28, 2304, 11938, 140},
         {"rtx3090", "NVIDIA GeForce RTX 3090", 8, 6, 82, 6144, 24259, 320},
         {"rtx4090", "NVIDIA GeForce RTX 4090", 8, 9, 128, 73728, 24217, 460},
+        {"rtx5090", "NVIDIA GeForce RTX 5090", 12, 0, 170, 98304, 32109, 590},
     };
     return index < sizeof profiles / sizeof *profiles ? &profiles[index] : NULL;
 }

@@ -28,6 +28,9 @@
 
 #define SIMULATOR_MOST_GPUS 16
 
+/* The tracer exports this, so that what the simulated GPU says of a run stays with its trace. */
+void vramtrace_note(const char *text);
+
 /* The setting is a list, and no mode's name is part of another's. */
 static inline bool simulator_nvml_is(const char *mode)
 {

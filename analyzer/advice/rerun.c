@@ -1,5 +1,6 @@
 #include "advice/rerun.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "byte_size.h"
@@ -21,6 +22,14 @@ static void write_word(FILE *out, const char *word)
     fputc('\'', out);
 }
 
+/* An L40S is not an L4. */
+static bool names_product(const char *name, const char *product)
+{
+    const char *found = strstr(name, product);
+
+    return found && !isdigit((unsigned char)found[strlen(product)]);
+}
+
 /* The recorded card where it has a profile, and else the one nearest in size. */
 static const struct gpu_profile *profile_for(const struct workload *workload, int64_t capacity)
 {
@@ -29,7 +38,7 @@ static const struct gpu_profile *profile_for(const struct workload *workload, in
     const struct gpu_profile *profile;
 
     for (size_t i = 0; (profile = gpu_profile_at(i)); i++) {
-        if (name && strstr(name, profile->product))
+        if (name && names_product(name, profile->product))
             return profile;
         if (llabs(profile->capacity_mib - capacity / MIB) <
             llabs(nearest->capacity_mib - capacity / MIB))

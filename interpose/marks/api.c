@@ -1,6 +1,7 @@
 /* The tracer's side of vramtrace.h. */
 #include "marks/ranges.h"
 #include "pools/custom.h"
+#include "simulator_settings.h"
 #include "support/process.h"
 #include "vramtrace.h"
 #include "writer/recorder.h"
@@ -22,6 +23,12 @@ static const char *flush(void)
         return NULL;
     recorder_flush();
     return trace_file_path();
+}
+
+EXPORT void vramtrace_note(const char *text)
+{
+    recorder_start();
+    record_note("%s", text);
 }
 
 EXPORT const struct vramtrace_functions vramtrace_api = {

@@ -1,22 +1,67 @@
 #include "common/common.h"
 
+#include <ctype.h>
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+
+#include "simulator_settings.h"
+
+enum { LINE_SIZE = 512 };
+
+#define FORMAT_LINE(line, format)                     \
+    char line[LINE_SIZE];                             \
+    va_list arguments;                                \
+    va_start(arguments, format);                      \
+    vsnprintf(line, sizeof(line), format, arguments); \
+    va_end(arguments)
 
 void complain(const char *format, ...)
 {
-    char line[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    FORMAT_LINE(line, format);
     fprintf(stderr, "vramtrace: %s\n", line);
+}
+
+void note(const char *format, ...)
+{
+    FORMAT_LINE(line, format);
+    __typeof__(vramtrace_note) *record = dlsym(RTLD_DEFAULT, "vramtrace_note");
+    if (record)
+        record(line);
+    else
+        dlerror();
+}
+
+void warn(const char *format, ...)
+{
+    FORMAT_LINE(line, format);
+    complain("%s", line);
+    note("%c%s.", toupper(*line), line + 1);
 }
 
 void complain_unsupported(const char *what)
 {
     complain("the simulated GPU does not implement %s; the call fails", what);
+    note("The simulated GPU does not implement %s. The call failed, so the trace may lack memory "
+         "that the program would take on a real GPU.",
+         what);
+}
+
+char *file_contents(const char *path)
+{
+    struct stat status;
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return NULL;
+    char *contents = fstat(fileno(file), &status) == 0 ? zeroed(status.st_size + 1) : NULL;
+    if (contents && fread(contents, 1, status.st_size, file) != (size_t)status.st_size) {
+        free(contents);
+        contents = NULL;
+    }
+    fclose(file);
+    return contents;
 }
 
 void *or_abort(void *block)

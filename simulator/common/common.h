@@ -47,7 +47,14 @@
     }
 
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+/* Leaves a note in the trace, if there is one. */
+__attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+/* Does both, for what makes the run's figures wrong. */
+__attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 void complain_unsupported(const char *what);
+
+/* The whole file with a zero after it, for the caller to free, or NULL. */
+char *file_contents(const char *path);
 
 /* These end the process when the host has no memory: no CUDA error would tell the truth. */
 __attribute__((returns_nonnull)) void *or_abort(void *block);

@@ -36,8 +36,8 @@ struct simulator_services {
     /* Counts cards as NVML does, whatever CUDA_VISIBLE_DEVICES says; 0 after a bad setting. */
     int (*card_count)(void);
     void (*view_card)(int card, struct card_view *view);
-    /* Gives a kernel's global variable an address. Its memory is part of the context's estimate. */
-    CUdeviceptr (*place_global)(size_t size);
+    /* Names a variable that the driver may not have found, since the code is compressed. */
+    void (*declare_variable)(CUlibrary library, const char *name, size_t size);
     void (*read_values)(void *to, CUdeviceptr from, size_t size);
     void (*write_values)(CUdeviceptr to, const void *from, size_t size);
 };

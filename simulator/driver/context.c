@@ -2,7 +2,7 @@
 
 #include "driver/growth.h"
 
-enum { DEEPEST_STACK = 64, CONTEXT_API_VERSION = 3020 };
+enum { DEEPEST_STACK = 64, CONTEXT_API_VERSION = 3020, LARGEST_FRAME = 512 * 1024 };
 
 static CUcontext primaries[SIMULATOR_MOST_GPUS];
 static _Thread_local CUcontext stack[DEEPEST_STACK];
@@ -25,9 +25,7 @@ static CUcontext new_context(CUdevice device)
     context->device = device;
     context->memory = (struct budget){.device = device, .granule = DEVICE_PAGE};
     context->legacy_stream.context = context;
-    context->limits[CU_LIMIT_STACK_SIZE] = DEFAULT_FRAME_BYTES;
-    context->limits[CU_LIMIT_PRINTF_FIFO_SIZE] = MIB;
-    context->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * MIB;
+    growth_start(context);
     return context;
 }
 
@@ -288,10 +286,8 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
 {
     CONTEXT_ENTER(context);
     REQUIRE(limit < COUNT_OF(context->limits), CUDA_ERROR_UNSUPPORTED_LIMIT);
-    if (limit == CU_LIMIT_STACK_SIZE)
-        TRY(growth_fit_frame(context, value));
-    context->limits[limit] = value;
-    return CUDA_SUCCESS;
+    REQUIRE_VALUE(limit != CU_LIMIT_STACK_SIZE || value <= LARGEST_FRAME);
+    return growth_set_limit(context, limit, value);
 }
 
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit)

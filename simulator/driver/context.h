@@ -4,8 +4,7 @@
 #include "driver/memory.h"
 #include "driver/stream.h"
 
-/* Each thread's stack at first. The context's estimate covers that. */
-#define DEFAULT_FRAME_BYTES KIB
+enum { LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
 
 struct CUarray_st {
     CUcontext context;
@@ -20,10 +19,8 @@ struct CUctx_st {
     bool active;
     unsigned users;
     uint32_t peers;
-    size_t limits[CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1];
+    size_t limits[LIMIT_COUNT];
     struct budget memory;
-    uint64_t local_bytes;
-    LIST_HEAD(, loaded_code) code;
     struct CUstream_st legacy_stream;
     LIST_HEAD(, region) regions;
     LIST_HEAD(, CUarray_st) arrays;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/launch_shape.h"
 #include "driver/card.h"
 
 enum { ATTRIBUTE_COUNT = 149 };
@@ -13,9 +14,9 @@ struct architecture {
 };
 
 static const struct architecture architectures[] = {
-    {6, 0, 2048, 32, 64, 48},   {7, 0, 2048, 32, 96, 96},  {7, 5, 1024, 16, 64, 64},
-    {8, 0, 2048, 32, 164, 163}, {8, 6, 1536, 16, 100, 99}, {8, 9, 1536, 24, 100, 99},
-    {9, 0, 2048, 32, 228, 227},
+    {6, 0, 2048, 32, 64, 48},   {7, 0, 2048, 32, 96, 96},    {7, 5, 1024, 16, 64, 64},
+    {8, 0, 2048, 32, 164, 163}, {8, 6, 1536, 16, 100, 99},   {8, 9, 1536, 24, 100, 99},
+    {9, 0, 2048, 32, 228, 227}, {10, 0, 2048, 32, 228, 227}, {12, 0, 1536, 24, 100, 99},
 };
 
 static int cards[SIMULATOR_MOST_GPUS];
@@ -41,13 +42,13 @@ static void fill_attributes(const struct gpu_profile *profile)
         HAS(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, limits->shared_per_block_kib * 1024),
         HAS(RESERVED_SHARED_MEMORY_PER_BLOCK, limits->major >= 8 ? 1024 : 0),
         HAS(CLUSTER_LAUNCH, limits->major >= 9),
-        HAS(MAX_THREADS_PER_BLOCK, 1024),
-        HAS(MAX_BLOCK_DIM_X, 1024),
-        HAS(MAX_BLOCK_DIM_Y, 1024),
-        HAS(MAX_BLOCK_DIM_Z, 64),
-        HAS(MAX_GRID_DIM_X, INT_MAX),
-        HAS(MAX_GRID_DIM_Y, 65535),
-        HAS(MAX_GRID_DIM_Z, 65535),
+        HAS(MAX_THREADS_PER_BLOCK, MOST_BLOCK_THREADS),
+        HAS(MAX_BLOCK_DIM_X, MOST_BLOCK_THREADS),
+        HAS(MAX_BLOCK_DIM_Y, MOST_BLOCK_THREADS),
+        HAS(MAX_BLOCK_DIM_Z, MOST_BLOCK_Z),
+        HAS(MAX_GRID_DIM_X, MOST_GRID_X),
+        HAS(MAX_GRID_DIM_Y, MOST_GRID_Y_AND_Z),
+        HAS(MAX_GRID_DIM_Z, MOST_GRID_Y_AND_Z),
         HAS(MAX_SHARED_MEMORY_PER_BLOCK, 48 * 1024),
         HAS(TOTAL_CONSTANT_MEMORY, 64 * 1024),
         HAS(WARP_SIZE, 32),
@@ -124,6 +125,11 @@ CUresult devices_enumerate(void)
 CUresult device_check(CUdevice device)
 {
     return device >= 0 && device < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+int device_attribute(CUdevice_attribute attribute)
+{
+    return attributes[attribute];
 }
 
 int device_card(CUdevice device)

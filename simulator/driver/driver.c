@@ -6,6 +6,7 @@
 
 #include "driver/card.h"
 #include "driver/memory.h"
+#include "driver/module.h"
 #include "driver/values.h"
 
 struct callback {
@@ -153,11 +154,10 @@ static void view_card(int card, struct card_view *view)
     card_describe(card, view);
 }
 
-static CUdeviceptr place_global(size_t size)
+static void declare_variable(CUlibrary library, const char *name, size_t size)
 {
     DRIVER_LOCK();
-    struct region *region = region_place(REGION_GLOBAL, 0, size);
-    return region ? region->range.start : 0;
+    module_add_variable((CUmodule)library, name, size, false);
 }
 
 static void read_values(void *to, CUdeviceptr from, size_t size)
@@ -174,7 +174,7 @@ static void write_values(CUdeviceptr to, const void *from, size_t size)
 
 const struct simulator_services *vramtrace_simulator_services(void)
 {
-    static const struct simulator_services services = {count_cards, view_card, place_global,
+    static const struct simulator_services services = {count_cards, view_card, declare_variable,
                                                        read_values, write_values};
     return &services;
 }

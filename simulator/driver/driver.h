@@ -45,6 +45,8 @@ void driver_defer(CUhostFn function, void *data);
  * to the other. */
 CUresult devices_enumerate(void);
 CUresult device_check(CUdevice device);
+/* All cards are alike. */
+int device_attribute(CUdevice_attribute attribute);
 int device_card(CUdevice device);
 CUresult device_of_location(const CUmemLocation *location, CUdevice *device);
 

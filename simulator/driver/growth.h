@@ -4,20 +4,24 @@
 #define SIMULATOR_GROWTH_H
 
 #include "driver/context.h"
+#include "driver/module.h"
 
-/* Loads the function's code and its module's arrays, unless the context has them. */
-CUresult growth_load(CUcontext context, CUfunction function);
-void growth_unload(CUcontext context, CUfunction function);
+/* These load code and its variables, unless the context has them. */
+CUresult growth_load_module(CUcontext context, CUmodule module);
+CUresult growth_load_function(CUcontext context, CUfunction function);
+void growth_unload(CUmodule module);
 
-/* Makes room for a stack frame of this size in every thread that the card can hold at once. */
-CUresult growth_fit_frame(CUcontext context, size_t frame_bytes);
+/* Also makes room for the function's stack frame. */
+CUresult growth_prepare_launch(CUcontext context, CUfunction function);
 
-/* Does both for a launch. */
-CUresult growth_prepare_launch(CUstream stream, CUfunction function);
+/* Takes or returns the memory by which the limit differs from its present value. */
+CUresult growth_set_limit(CUcontext context, CUlimit limit, size_t value);
 
 /* For a new stream, event or executable graph, which keeps too little to count. */
 CUresult growth_need_page(CUcontext context);
 
+/* Gives the limits the values that a context starts with, which its estimate covers. */
+void growth_start(CUcontext context);
 void growth_end(CUcontext context);
 
 #endif

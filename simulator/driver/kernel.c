@@ -1,126 +1,117 @@
-/* Kernels never run, so any non-null handle serves as a function. */
-#include <unistd.h>
-
-#include "driver/context.h"
-#include "driver/globals.h"
+/* A kernel's attributes, and how many of its blocks fit on a multiprocessor. */
+#include "common/launch_shape.h"
 #include "driver/growth.h"
-#include "driver/values.h"
 
-/* Few enough that registers never limit occupancy. */
-enum { REGISTERS_PER_THREAD = 32 };
+/* For a kernel that does not say: few enough that registers never limit occupancy. */
+enum { ASSUMED_REGISTERS = 32 };
 
-struct jit_options {
-    unsigned count;
-    const CUjit_option *names;
-    void **values;
-};
+/* A multiprocessor has four register files, and a warp takes its share of one in these units. */
+enum { WARP = 32, REGISTER_FILES = 4, REGISTER_UNIT = 256 };
 
-static void **jit_value(struct jit_options options, CUjit_option name)
+enum { LARGEST_PORTABLE_CLUSTER = 8 };
+
+#define LIMIT(name) ((size_t)device_attribute(CU_DEVICE_ATTRIBUTE_##name))
+
+const struct CUfunc_st *function_describe(CUfunction function)
 {
-    for (unsigned index = 0; index < options.count; index++) {
-        if (options.names[index] == name)
-            return &options.values[index];
-    }
-    return NULL;
+    static const struct CUfunc_st unknown = {.name = "a kernel"};
+    return object_is(OBJECT_FUNCTION, function) ? function : &unknown;
 }
 
-static void empty_log(void **buffer, void **size)
+static size_t registers_of(const struct CUfunc_st *function)
 {
-    if (buffer && *buffer && size && (unsigned)(uintptr_t)*size)
-        *(char *)*buffer = '\0';
-    if (size)
-        *size = NULL;
+    return function->registers ? function->registers : ASSUMED_REGISTERS;
 }
 
-/* Some options are outputs. Nothing is compiled, which takes no time and logs nothing. */
-static void answer_jit_options(struct jit_options options)
+static size_t threads_that_registers_allow(const struct CUfunc_st *function)
 {
-    void **time = jit_value(options, CU_JIT_WALL_TIME);
-    if (time)
-        *time = NULL;
-    empty_log(jit_value(options, CU_JIT_INFO_LOG_BUFFER),
-              jit_value(options, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES));
-    empty_log(jit_value(options, CU_JIT_ERROR_LOG_BUFFER),
-              jit_value(options, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES));
+    size_t file = LIMIT(MAX_REGISTERS_PER_MULTIPROCESSOR) / REGISTER_FILES;
+    return file / round_up(registers_of(function) * WARP, REGISTER_UNIT) * REGISTER_FILES * WARP;
 }
 
-static CUresult load(CUmodule *module, const void *image, struct jit_options options)
+unsigned function_most_threads(const struct CUfunc_st *function)
 {
-    DRIVER_ENTER();
-    REQUIRE_VALUE(module && image && (options.count == 0 || (options.names && options.values)));
-    *module = object_new(OBJECT_MODULE, sizeof **module);
-    globals_read(*module, image);
-    answer_jit_options(options);
+    return (unsigned)smaller(threads_that_registers_allow(function),
+                             function->thread_bound ? function->thread_bound : MOST_BLOCK_THREADS);
+}
+
+static size_t shared_left(const struct CUfunc_st *function, size_t limit)
+{
+    return limit - smaller(function->shared_bytes, limit);
+}
+
+size_t function_most_dynamic_shared(const struct CUfunc_st *function)
+{
+    if (!function->module)
+        return LIMIT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    return larger(function->allowed_shared_bytes,
+                  shared_left(function, LIMIT(MAX_SHARED_MEMORY_PER_BLOCK)));
+}
+
+#define FUNCTION_ENTER(function)                  \
+    CONTEXT_ENTER(context);                       \
+    REQUIRE(function, CUDA_ERROR_INVALID_HANDLE); \
+    TRY(growth_load_function(context, function))
+
+#define KERNEL_ENTER(kernel, device)            \
+    DRIVER_ENTER();                             \
+    REQUIRE(kernel, CUDA_ERROR_INVALID_HANDLE); \
+    TRY(device_check(device))
+
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
+                              CUdevice device)
+{
+    KERNEL_ENTER(kernel, device);
+    REQUIRE_VALUE(value);
+    const struct CUfunc_st *function = function_describe((CUfunction)kernel);
+    size_t card = LIMIT(COMPUTE_CAPABILITY_MAJOR) * 10 + LIMIT(COMPUTE_CAPABILITY_MINOR);
+    size_t built_for = function->module ? (size_t)function->module->architecture : card;
+    const size_t values[] = {
+        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = function_most_threads(function),
+        [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = function->shared_bytes,
+        [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = function->frame_bytes,
+        [CU_FUNC_ATTRIBUTE_NUM_REGS] = registers_of(function),
+        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = built_for,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = built_for / 10 == card / 10 ? built_for : card,
+        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = function_most_dynamic_shared(function),
+    };
+    *value = attribute < COUNT_OF(values) ? (int)values[attribute] : 0;
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned int option_count,
-                            CUjit_option *options, void **option_values)
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
+                              CUdevice device)
 {
-    CONTEXT_ENTER(context);
-    TRY(load(module, image, (struct jit_options){option_count, options, option_values}));
-    CUresult result = growth_load(context, (CUfunction)*module);
-    if (result)
-        cuModuleUnload(*module);
-    return result;
-}
-
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
-{
-    return cuModuleLoadDataEx(module, image, 0, NULL, NULL);
-}
-
-CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
-{
-    return cuModuleLoadData(module, image);
-}
-
-/* The file is not read, so its module has no variables to offer. */
-CUresult cuModuleLoad(CUmodule *module, const char *path)
-{
-    REQUIRE(path && access(path, R_OK) == 0, CUDA_ERROR_FILE_NOT_FOUND);
-    return cuModuleLoadData(module, "");
-}
-
-CUresult cuModuleUnload(CUmodule module)
-{
-    DRIVER_ENTER();
-    REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
-    CUcontext context;
-    if (context_current(&context) == CUDA_SUCCESS)
-        growth_unload(context, (CUfunction)module);
-    globals_free(module);
-    object_delete(OBJECT_MODULE, module);
+    KERNEL_ENTER(kernel, device);
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return CUDA_SUCCESS;
+    const struct CUfunc_st *function = function_describe((CUfunction)kernel);
+    REQUIRE_VALUE((size_t)value <= shared_left(function, LIMIT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)));
+    if (function->module)
+        ((CUfunction)kernel)->allowed_shared_bytes = larger(function->allowed_shared_bytes, value);
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+CUresult cuKernelSetCacheConfig(CUkernel kernel, UNUSED CUfunc_cache preference, CUdevice device)
 {
-    DRIVER_ENTER();
-    REQUIRE_VALUE(function && name);
-    REQUIRE(object_is(OBJECT_MODULE, module), CUDA_ERROR_INVALID_HANDLE);
-    *function = (CUfunction)module;
+    KERNEL_ENTER(kernel, device);
     return CUDA_SUCCESS;
 }
 
-/* A library takes no memory until one of its kernels is used. */
-CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
-                           void **jit_values, unsigned int jit_count,
-                           UNUSED CUlibraryOption *options, UNUSED void **values,
-                           UNUSED unsigned int count)
+CUresult cuKernelGetName(const char **name, CUkernel kernel)
 {
-    return load((CUmodule *)library, image,
-                (struct jit_options){jit_count, jit_options, jit_values});
+    KERNEL_ENTER(kernel, 0);
+    REQUIRE_VALUE(name);
+    *name = function_describe((CUfunction)kernel)->name;
+    return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryUnload(CUlibrary library)
+CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
 {
-    return cuModuleUnload((CUmodule)library);
-}
-
-CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
-{
-    return cuModuleGetFunction((CUfunction *)kernel, (CUmodule)library, name);
+    KERNEL_ENTER(kernel, 0);
+    REQUIRE_VALUE(library);
+    *library = (CUlibrary)function_describe((CUfunction)kernel)->module;
+    return *library ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
@@ -130,60 +121,56 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
     return CUDA_SUCCESS;
 }
 
-static int device_attribute(CUcontext context, CUdevice_attribute attribute)
+CUresult cuFuncGetName(const char **name, CUfunction function)
 {
-    int value = 0;
-    cuDeviceGetAttribute(&value, attribute, context->device);
-    return value;
+    return cuKernelGetName(name, (CUkernel)function);
 }
 
-#define FUNCTION_ENTER(context, function)         \
-    CONTEXT_ENTER(context);                       \
-    REQUIRE(function, CUDA_ERROR_INVALID_HANDLE); \
-    TRY(growth_load(context, function))
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
+{
+    return cuKernelGetLibrary((CUlibrary *)module, (CUkernel)function);
+}
+
+CUresult cuFuncLoad(CUfunction function)
+{
+    FUNCTION_ENTER(function);
+    return CUDA_SUCCESS;
+}
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
-    FUNCTION_ENTER(context, function);
-    REQUIRE_VALUE(value);
-    const struct gpu_profile *profile = settings_get()->profile;
-    int architecture = profile->compute_major * 10 + profile->compute_minor;
-    const int values[] = {
-        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] =
-            device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        [CU_FUNC_ATTRIBUTE_NUM_REGS] = REGISTERS_PER_THREAD,
-        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = architecture,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = architecture,
-        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
-            device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-    };
-    *value = attribute < COUNT_OF(values) ? values[attribute] : 0;
-    return CUDA_SUCCESS;
+    FUNCTION_ENTER(function);
+    return cuKernelGetAttribute(value, attribute, (CUkernel)function, context->device);
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    FUNCTION_ENTER(function);
+    return cuKernelSetAttribute(attribute, value, (CUkernel)function, context->device);
 }
 
 CUresult cuFuncSetCacheConfig(CUfunction function, UNUSED CUfunc_cache preference)
 {
-    FUNCTION_ENTER(context, function);
-    return CUDA_SUCCESS;
+    return cuFuncLoad(function);
 }
 
-CUresult cuFuncSetAttribute(CUfunction function, UNUSED CUfunction_attribute attribute,
-                            UNUSED int value)
+CUresult cuFuncSetSharedMemConfig(CUfunction function, UNUSED CUsharedconfig banks)
 {
-    FUNCTION_ENTER(context, function);
-    return CUDA_SUCCESS;
+    return cuFuncLoad(function);
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function,
                                                      int block_size, size_t shared_bytes)
 {
-    FUNCTION_ENTER(context, function);
+    FUNCTION_ENTER(function);
     REQUIRE_VALUE(blocks && block_size > 0);
-    size_t most = device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR);
-    size_t threads = device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
-    size_t shared =
-        device_attribute(context, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
-    *blocks = (int)smaller(most, smaller(threads / block_size, shared / larger(shared_bytes, 1)));
+    const struct CUfunc_st *known = function_describe(function);
+    size_t threads =
+        smaller(LIMIT(MAX_THREADS_PER_MULTIPROCESSOR), threads_that_registers_allow(known));
+    size_t by_shared =
+        LIMIT(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / larger(shared_bytes + known->shared_bytes, 1);
+    *blocks = (int)smaller(LIMIT(MAX_BLOCKS_PER_MULTIPROCESSOR),
+                           smaller(threads / round_up(block_size, WARP), by_shared));
     return CUDA_SUCCESS;
 }
 
@@ -192,6 +179,78 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfun
                                                               UNUSED unsigned int flags)
 {
     return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block_size, shared_bytes);
+}
+
+/* The largest of the block sizes that keep the most threads on a multiprocessor. */
+CUresult cuOccupancyMaxPotentialBlockSize(int *grid_size, int *block_size, CUfunction function,
+                                          CUoccupancyB2DSize shared_for, size_t shared_bytes,
+                                          int limit)
+{
+    int most, best = 0;
+    REQUIRE_VALUE(grid_size && block_size && limit >= 0);
+    TRY(cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    *grid_size = *block_size = 0;
+    for (int size = limit && limit < most ? limit : most; size > 0;
+         size = (size - 1) / WARP * WARP) {
+        int blocks;
+        TRY(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &blocks, function, size, shared_for ? shared_for(size) : shared_bytes));
+        if (blocks * size <= best)
+            continue;
+        best = blocks * size;
+        *grid_size = blocks * device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+        *block_size = size;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid_size, int *block_size,
+                                                   CUfunction function,
+                                                   CUoccupancyB2DSize shared_for,
+                                                   size_t shared_bytes, int limit,
+                                                   UNUSED unsigned int flags)
+{
+    return cuOccupancyMaxPotentialBlockSize(grid_size, block_size, function, shared_for,
+                                            shared_bytes, limit);
+}
+
+CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, CUfunction function,
+                                                 int blocks, int block_size)
+{
+    FUNCTION_ENTER(function);
+    REQUIRE_VALUE(shared_bytes && blocks > 0 && block_size > 0);
+    const struct CUfunc_st *known = function_describe(function);
+    *shared_bytes =
+        smaller(function_most_dynamic_shared(known),
+                shared_left(known, LIMIT(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / blocks));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int *size, CUfunction function,
+                                            const CUlaunchConfig *shape)
+{
+    FUNCTION_ENTER(function);
+    REQUIRE_VALUE(size && shape);
+    *size = LIMIT(CLUSTER_LAUNCH) ? LARGEST_PORTABLE_CLUSTER : 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
+                                      const CUlaunchConfig *shape)
+{
+    int blocks;
+    size_t size = 1;
+    REQUIRE_VALUE(clusters && shape);
+    TRY(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, (int)launch_threads(shape),
+                                                    shape->sharedMemBytes));
+    for (const CUlaunchAttribute *each = shape->attrs; each < shape->attrs + shape->numAttrs;
+         each++) {
+        const unsigned *sides = (const unsigned *)&each->value;
+        if (each->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            size = larger((size_t)sides[0] * sides[1] * sides[2], 1);
+    }
+    *clusters = (int)(blocks * LIMIT(MULTIPROCESSOR_COUNT) / size);
+    return CUDA_SUCCESS;
 }
 
 /* Only a kernel would read the map. */
@@ -207,37 +266,4 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, UNUSED CUtensorMapDataType typ
     REQUIRE_VALUE(map);
     *map = (CUtensorMap){{(uintptr_t)address}};
     return CUDA_SUCCESS;
-}
-
-CUresult cuLaunchKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
-                        unsigned int grid_z, unsigned int block_x, unsigned int block_y,
-                        unsigned int block_z, UNUSED unsigned int shared_bytes, CUstream stream,
-                        UNUSED void **arguments, UNUSED void **extra)
-{
-    DRIVER_ENTER();
-    CUgraphNode captured;
-    REQUIRE(function, CUDA_ERROR_INVALID_HANDLE);
-    REQUIRE_VALUE(grid_x && grid_y && grid_z && block_x && block_y && block_z);
-    TRY(growth_prepare_launch(stream, function));
-    TRY(stream_submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, &captured));
-    values_note_kernel();
-    return CUDA_SUCCESS;
-}
-
-CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned int grid_x, unsigned int grid_y,
-                                   unsigned int grid_z, unsigned int block_x, unsigned int block_y,
-                                   unsigned int block_z, unsigned int shared_bytes, CUstream stream,
-                                   void **arguments)
-{
-    return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
-                          stream, arguments, NULL);
-}
-
-CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
-                          void **extra)
-{
-    REQUIRE_VALUE(shape);
-    return cuLaunchKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
-                          shape->blockDimX, shape->blockDimY, shape->blockDimZ,
-                          shape->sharedMemBytes, shape->hStream, arguments, extra);
 }

@@ -36,6 +36,8 @@ enum object_kind {
     OBJECT_GRAPH_EXEC,
     OBJECT_USER,
     OBJECT_MODULE,
+    OBJECT_FUNCTION,
+    OBJECT_LINK,
     OBJECT_KINDS,
 };
 

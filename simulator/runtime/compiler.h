@@ -5,11 +5,12 @@
 
 #include "abi/cuda_runtime.h"
 
-void **__cudaRegisterFatBinary(void *binary);
+void **__cudaRegisterFatBinary(void *image);
 void __cudaRegisterFatBinaryEnd(void **module);
 void __cudaUnregisterFatBinary(void **module);
 char __cudaInitModule(void **module);
-void __cudaRegisterFunction(void **module);
+void __cudaRegisterFunction(void **module, const char *function, char *device_function,
+                            const char *name);
 void __cudaRegisterHostVar(void **module);
 void __cudaRegisterUnifiedTable(void **module);
 void __cudaRegisterVar(void **module, char *symbol, char *device_address, const char *name,

@@ -30,6 +30,8 @@ static const char *describe_error(unsigned error, bool as_name)
     case number:                  \
         return as_name ? #name : (text);
 #include "common/errors.def"
+        ERROR(cudaErrorInvalidConfiguration, cudaErrorInvalidConfiguration,
+              "invalid configuration argument")
         ERROR(cudaErrorInvalidSymbol, cudaErrorInvalidSymbol, "invalid device symbol")
         ERROR(cudaErrorInvalidMemcpyDirection, cudaErrorInvalidMemcpyDirection, "invalid direction")
         ERROR(cudaErrorMissingConfiguration, cudaErrorMissingConfiguration,

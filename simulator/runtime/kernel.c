@@ -1,89 +1,12 @@
-/* A kernel's host-side address serves as its handle in the driver, so registering one takes no
- * work. That matters: PyTorch registers tens of thousands when it is imported. */
-#include <pthread.h>
 #include <string.h>
 
+#include "common/launch_shape.h"
 #include "runtime/compiler.h"
-#include "runtime/runtime.h"
-
-struct variable {
-    const void *symbol;
-    size_t size;
-    CUdeviceptr address;
-    struct variable *next;
-};
-
-static pthread_mutex_t variables_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct variable *variables;
+#include "runtime/symbols.h"
 
 /* The arguments of one launch may themselves launch kernels. */
 static _Thread_local cudaLaunchConfig_t configurations[8];
 static _Thread_local unsigned configuration_count;
-
-void **__cudaRegisterFatBinary(void *binary)
-{
-    return binary;
-}
-
-void __cudaRegisterFatBinaryEnd(UNUSED void **module)
-{
-}
-
-void __cudaUnregisterFatBinary(UNUSED void **module)
-{
-}
-
-char __cudaInitModule(UNUSED void **module)
-{
-    return true;
-}
-
-void __cudaRegisterFunction(UNUSED void **module)
-{
-}
-
-void __cudaRegisterHostVar(UNUSED void **module)
-{
-}
-
-void __cudaRegisterUnifiedTable(UNUSED void **module)
-{
-}
-
-void __cudaRegisterVar(UNUSED void **module, char *symbol, UNUSED char *device_address,
-                       UNUSED const char *name, UNUSED int is_external, size_t size)
-{
-    struct variable *variable = zeroed(sizeof *variable);
-    pthread_mutex_lock(&variables_lock);
-    *variable = (struct variable){.symbol = symbol, .size = size, .next = variables};
-    variables = variable;
-    pthread_mutex_unlock(&variables_lock);
-}
-
-void __cudaRegisterManagedVar(UNUSED void **module, void **pointer, UNUSED char *device_address,
-                              UNUSED const char *name, UNUSED int is_external, size_t size)
-{
-    *pointer = zeroed(size);
-}
-
-static unsigned find_variable(void **address, const void *symbol)
-{
-    pthread_mutex_lock(&variables_lock);
-    struct variable *variable = variables;
-    while (variable && variable->symbol != symbol)
-        variable = variable->next;
-    if (variable && !variable->address)
-        variable->address = services->place_global(variable->size);
-    *address = variable ? (void *)variable->address : NULL;
-    pthread_mutex_unlock(&variables_lock);
-    return *address ? cudaSuccess : cudaErrorInvalidSymbol;
-}
-
-cudaError_t cudaGetSymbolAddress(void **address, const void *symbol)
-{
-    REQUIRE_VALUE(address);
-    return IN_CONTEXT(find_variable(address, symbol));
-}
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                      cudaStream_t stream)
@@ -106,6 +29,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_b
     return cudaSuccess;
 }
 
+/* This one starts nothing: every call that takes a kernel also takes its address. */
 cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *function)
 {
     *kernel = (cudaKernel_t)function;
@@ -118,44 +42,73 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void 
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
-                             size_t shared_bytes, cudaStream_t stream)
+static CUlaunchConfig shape_of(const cudaLaunchConfig_t *given)
 {
-    return IN_CONTEXT(driver.cuLaunchKernel((CUfunction)function, grid.x, grid.y, grid.z, block.x,
-                                            block.y, block.z, (unsigned)shared_bytes, stream,
-                                            arguments, NULL));
-}
-
-cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
-                                        void **arguments, size_t shared_bytes, cudaStream_t stream)
-{
-    return IN_CONTEXT(driver.cuLaunchCooperativeKernel((CUfunction)function, grid.x, grid.y, grid.z,
-                                                       block.x, block.y, block.z,
-                                                       (unsigned)shared_bytes, stream, arguments));
-}
-
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *given, const void *function,
-                                void **arguments)
-{
-    REQUIRE_VALUE(given);
-    CUlaunchConfig shape = {
+    return (CUlaunchConfig){
         .gridDimX = given->gridDim.x,
         .gridDimY = given->gridDim.y,
         .gridDimZ = given->gridDim.z,
         .blockDimX = given->blockDim.x,
         .blockDimY = given->blockDim.y,
         .blockDimZ = given->blockDim.z,
-        .sharedMemBytes = (unsigned)given->dynamicSmemBytes,
+        .sharedMemBytes = (unsigned)smaller(given->dynamicSmemBytes, UINT32_MAX),
         .hStream = given->stream,
+        .attrs = (CUlaunchAttribute *)given->attrs,
+        .numAttrs = given->numAttrs,
     };
-    return IN_CONTEXT(driver.cuLaunchKernelEx(&shape, (CUfunction)function, arguments, NULL));
+}
+
+/* CUDA 12 has an error of its own for a bad shape, where 13 passes the driver's on. */
+static unsigned launch_result(CUresult result, const CUlaunchConfig *shape)
+{
+    bool is_misshapen =
+        CUDA_MAJOR == 12 && result == CUDA_ERROR_INVALID_VALUE &&
+        (launch_is_empty(shape) || !launch_grid_fits(shape) || !launch_block_fits(shape));
+    return is_misshapen ? (unsigned)cudaErrorInvalidConfiguration : result;
+}
+
+#define SIDES(sides) (sides).x, (sides).y, (sides).z
+
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t stream)
+{
+    CUlaunchConfig shape =
+        shape_of(&(cudaLaunchConfig_t){grid, block, shared_bytes, stream, NULL, 0});
+    return IN_CONTEXT(
+        launch_result(driver.cuLaunchKernel(kernel_at(function), SIDES(grid), SIDES(block),
+                                            shape.sharedMemBytes, stream, arguments, NULL),
+                      &shape));
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 block,
+                                        void **arguments, size_t shared_bytes, cudaStream_t stream)
+{
+    CUlaunchConfig shape =
+        shape_of(&(cudaLaunchConfig_t){grid, block, shared_bytes, stream, NULL, 0});
+    return IN_CONTEXT(launch_result(
+        driver.cuLaunchCooperativeKernel(kernel_at(function), SIDES(grid), SIDES(block),
+                                         shape.sharedMemBytes, stream, arguments),
+        &shape));
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *given, const void *function,
+                                void **arguments)
+{
+    REQUIRE_VALUE(given);
+    CUlaunchConfig shape = shape_of(given);
+    return IN_CONTEXT(launch_result(
+        driver.cuLaunchKernelEx(&shape, kernel_at(function), arguments, NULL), &shape));
 }
 
 static CUresult get_function_attributes(struct cudaFuncAttributes *found, CUfunction function)
 {
+    int value;
     memset(found, 0, sizeof *found);
-#define GET(member, attribute) \
-    TRY(driver.cuFuncGetAttribute(&found->member, CU_FUNC_ATTRIBUTE_##attribute, function))
+#define GET(member, attribute)                                                       \
+    TRY(driver.cuFuncGetAttribute(&value, CU_FUNC_ATTRIBUTE_##attribute, function)); \
+    found->member = value
+    GET(sharedSizeBytes, SHARED_SIZE_BYTES);
+    GET(localSizeBytes, LOCAL_SIZE_BYTES);
     GET(maxThreadsPerBlock, MAX_THREADS_PER_BLOCK);
     GET(numRegs, NUM_REGS);
     GET(ptxVersion, PTX_VERSION);
@@ -167,32 +120,45 @@ static CUresult get_function_attributes(struct cudaFuncAttributes *found, CUfunc
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *found, const void *function)
 {
     REQUIRE_VALUE(found);
-    return IN_CONTEXT(get_function_attributes(found, (CUfunction)function));
+    return IN_CONTEXT(get_function_attributes(found, kernel_at(function)));
 }
 
 cudaError_t cudaGetFuncBySymbol(CUfunction *function, const void *symbol)
 {
-    REQUIRE_VALUE(function && symbol);
-    *function = (CUfunction)symbol;
-    return cudaSuccess;
+    return WITHOUT_CONTEXT(driver.cuKernelGetFunction(function, (CUkernel)kernel_at(symbol)));
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t *kernel, const void *symbol)
+{
+    return cudaGetFuncBySymbol((CUfunction *)kernel, symbol);
+}
+
+cudaError_t cudaFuncGetName(const char **name, const void *function)
+{
+    return WITHOUT_CONTEXT(driver.cuFuncGetName(name, kernel_at(function)));
 }
 
 cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value)
 {
     return IN_CONTEXT(
-        driver.cuFuncSetAttribute((CUfunction)function, (CUfunction_attribute)attribute, value));
+        driver.cuFuncSetAttribute(kernel_at(function), (CUfunction_attribute)attribute, value));
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache preference)
 {
-    return IN_CONTEXT(driver.cuFuncSetCacheConfig((CUfunction)function, preference));
+    return IN_CONTEXT(driver.cuFuncSetCacheConfig(kernel_at(function), preference));
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *function, enum cudaSharedMemConfig banks)
+{
+    return IN_CONTEXT(driver.cuFuncSetSharedMemConfig(kernel_at(function), banks));
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
                                                           int block_size, size_t shared_bytes)
 {
     return IN_CONTEXT(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        blocks, (CUfunction)function, block_size, shared_bytes));
+        blocks, kernel_at(function), block_size, shared_bytes));
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
@@ -203,4 +169,27 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
 {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block_size,
                                                          shared_bytes);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, const void *function,
+                                                      int blocks, int block_size)
+{
+    return IN_CONTEXT(driver.cuOccupancyAvailableDynamicSMemPerBlock(
+        shared_bytes, kernel_at(function), blocks, block_size));
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
+                                           const cudaLaunchConfig_t *given)
+{
+    REQUIRE_VALUE(given);
+    CUlaunchConfig shape = shape_of(given);
+    return IN_CONTEXT(driver.cuOccupancyMaxActiveClusters(clusters, kernel_at(function), &shape));
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *size, const void *function,
+                                                 const cudaLaunchConfig_t *given)
+{
+    REQUIRE_VALUE(given);
+    CUlaunchConfig shape = shape_of(given);
+    return IN_CONTEXT(driver.cuOccupancyMaxPotentialClusterSize(size, kernel_at(function), &shape));
 }

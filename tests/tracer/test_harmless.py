@@ -100,6 +100,7 @@ def test_the_library_exports_only_hooks_and_needs_only_libc():
         "_Exit",
         "InitializeInjectionNvtx2",
         "vramtrace_api",
+        "vramtrace_note",
     }
     dynamic = run_program("readelf", "--dynamic", TRACER).stdout
     glibc = {"libc.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
