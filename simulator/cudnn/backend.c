@@ -1,22 +1,19 @@
 /* The graph API. A caller may destroy a descriptor once it has been used in another, so none keeps
  * pointers: each passes on the one thing that matters here, the workspace.
  *
- * Every graph has two engines. The preferred one is taken to work channels-last, so it needs room
- * for a copy of each of a convolution's tensors that has another layout. The other needs no room;
- * frameworks fall back on it when memory is short. */
+ * Every graph has two engines. Only the preferred one needs a workspace, and frameworks fall back
+ * on the other when memory is short. */
 #include <stdlib.h>
 
-#include "cudnn/library.h"
+#include "cudnn/convolution.h"
 
 enum { PREFERRED_ENGINE, FRUGAL_ENGINE, ENGINE_COUNT };
 
 struct descriptor {
     size_t workspace;
     int64_t engine;
-    /* Of a tensor: */
-    size_t elements;
-    cudnnDataType_t element_type;
-    bool is_channels_last;
+    struct operand tensor;
+    struct convolution convolution;
 };
 
 cudnnStatus_t cudnnBackendCreateDescriptor(UNUSED cudnnBackendDescriptorType_t type,
@@ -33,9 +30,12 @@ cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor)
     return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor)
+cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t opaque)
 {
+    struct descriptor *descriptor = opaque;
     REQUIRE_PARAMETER(descriptor);
+    if (descriptor->convolution.filter.count)
+        descriptor->workspace = convolution_workspace(&descriptor->convolution);
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -51,14 +51,39 @@ static void inherit(struct descriptor *descriptor, struct descriptor *const *par
     for (int64_t index = 0; index < count && parts[index]; index++) {
         descriptor->workspace = larger(descriptor->workspace, parts[index]->workspace);
         descriptor->engine |= parts[index]->engine;
+        descriptor->convolution.stride |= parts[index]->convolution.stride;
     }
 }
 
-static size_t copy_size(const struct descriptor *tensor)
+static void set_dimensions(struct operand *tensor, const int64_t *sizes, int64_t count)
 {
-    if (!tensor || tensor->is_channels_last)
-        return 0;
-    return saturating_product(tensor->elements, element_size(tensor->element_type));
+    tensor->count = (size_t)sizes[0];
+    tensor->channels = count > 1 ? (size_t)sizes[1] : 1;
+    tensor->area = 1;
+    for (int64_t index = 2; index < count; index++)
+        tensor->area = saturating_product(tensor->area, (size_t)sizes[index]);
+}
+
+/* NULL if the attribute is no tensor of a convolution. */
+static struct operand *operand_named(struct convolution *convolution,
+                                     cudnnBackendAttributeName_t name)
+{
+    switch (name) {
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X:
+        return &convolution->input;
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW:
+        return &convolution->filter;
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY:
+    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY:
+        return &convolution->output;
+    default:
+        return NULL;
+    }
 }
 
 cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t opaque,
@@ -71,22 +96,26 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t opaque,
     REQUIRE_PARAMETER(descriptor && count >= 0 && (values || count == 0));
     if (count == 0)
         return CUDNN_STATUS_SUCCESS;
+    struct operand *operand = operand_named(&descriptor->convolution, name);
+    if (operand) {
+        const struct descriptor *given = *(struct descriptor *const *)values;
+        REQUIRE_PARAMETER(given);
+        *operand = given->tensor;
+        descriptor->convolution.is_forward |= name == CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y;
+        return CUDNN_STATUS_SUCCESS;
+    }
     switch (name) {
     case CUDNN_ATTR_TENSOR_DATA_TYPE:
-        descriptor->element_type = *(const cudnnDataType_t *)values;
+        descriptor->tensor.type = *(const cudnnDataType_t *)values;
         break;
     case CUDNN_ATTR_TENSOR_DIMENSIONS:
-        descriptor->elements = 1;
-        for (int64_t index = 0; index < count; index++)
-            descriptor->elements = saturating_product(descriptor->elements, (size_t)numbers[index]);
+        set_dimensions(&descriptor->tensor, numbers, count);
         break;
     case CUDNN_ATTR_TENSOR_STRIDES:
-        descriptor->is_channels_last = count > 1 && numbers[1] == 1;
+        descriptor->tensor.is_channels_last = count > 1 && numbers[1] == 1;
         break;
-    case CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W ... CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y:
-    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W ... CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY:
-    case CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW ... CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY:
-        descriptor->workspace += copy_size(*(struct descriptor *const *)values);
+    case CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES:
+        descriptor->convolution.stride = numbers[count - 1];
         break;
     case CUDNN_ATTR_ENGINE_GLOBAL_INDEX:
         REQUIRE_PARAMETER(*numbers >= 0 && *numbers < ENGINE_COUNT);

@@ -13,45 +13,12 @@ struct cudnnContext {
     cudaStream_t stream;
 };
 
-struct version {
-    int major, minor;
-};
-
-static const struct gpu_profile *card_profile(void)
+const struct gpu_profile *card_profile(void)
 {
     struct card_view card = {.profile = gpu_profile_at(0)};
     if (client_load() == CUDA_SUCCESS && services->card_count())
         services->view_card(0, &card);
     return card.profile;
-}
-
-/* PyTorch refuses a minor version below the one that it was built with, and from 9.11 it refuses
- * cards older than Turing. */
-static struct version library_version(void)
-{
-    static _Atomic(const struct gpu_profile *) profile;
-    if (CUDA_MAJOR == 12)
-        return (struct version){8, 9};
-    if (!profile)
-        profile = card_profile();
-    bool is_old_card = profile->compute_major * 10 + profile->compute_minor < 75;
-    return (struct version){9, is_old_card ? 10 : 99};
-}
-
-enum { PATCH_LEVEL = 7 };
-
-size_t cudnnGetVersion(void)
-{
-    struct version version = library_version();
-    return version.major * (version.major < 9 ? 1000 : 10000) + version.minor * 100 + PATCH_LEVEL;
-}
-
-cudnnStatus_t cudnnGetProperty(libraryPropertyType property, int *value)
-{
-    const int values[] = {library_version().major, library_version().minor, PATCH_LEVEL};
-    REQUIRE_PARAMETER(value && property < COUNT_OF(values));
-    *value = values[property];
-    return CUDNN_STATUS_SUCCESS;
 }
 
 size_t cudnnGetCudartVersion(void)

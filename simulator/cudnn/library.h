@@ -32,6 +32,7 @@ struct cudnnTensorStruct {
         return CUDNN_STATUS_SUCCESS;                                                   \
     }
 
+const struct gpu_profile *card_profile(void);
 size_t element_size(cudnnDataType_t type);
 cudnnStatus_t answer_size(size_t *answer, size_t size);
 cudnnStatus_t run_kernel(cudnnHandle_t handle);

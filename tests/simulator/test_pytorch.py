@@ -80,11 +80,30 @@ def test_an_lstms_weights_fill_cudnns_buffer_exactly(training):
     assert result["storages"] == [result["weights"]]
 
 
-def test_a_convolution_needs_a_workspace_unless_it_is_channels_last(training):
+@pytest.mark.parametrize(
+    ("case", "copies"),
+    [
+        ("planar", (1, 1, 1)),
+        ("channels_last", (0, 0, 0)),
+        ("tf32", (1, 1, 0)),
+        ("pointwise", (0, 0, 0)),
+        ("strided_pointwise", (1, 0, 1)),
+        ("depthwise", (0, 0, 0)),
+        ("patches", (8 / 3, 8 / 3, 1)),
+        ("stem", (4 / 3, 4 / 3, 1)),
+        ("huge", (1 / 2, 1, 1 / 2)),
+    ],
+)
+def test_a_convolution_copies_what_its_kernel_cannot_take(training, case, copies):
+    workspace, *tensors = training("convolution_workspace")[case]
+    expected = sum(size * count for size, count in zip(tensors, copies, strict=True))
+    assert workspace == pytest.approx(expected, rel=0.001)
+
+
+def test_cudnn_has_the_version_that_is_installed(training):
     result = training("convolution_workspace")
-    workspace, tensors = result["planar"]
-    assert workspace == tensors
-    assert result["channels_last"][0] == 0
+    major, minor, patch = map(int, result["installed"].split(".")[:3])
+    assert result["version"] == major * 10000 + minor * 100 + patch
 
 
 def test_the_gradient_scaler_lets_the_optimizer_step(training):

@@ -1,5 +1,6 @@
 """What people train with PyTorch alone. It runs on every version from 2.1."""
 
+import importlib.metadata
 import resource
 
 import torch
@@ -45,15 +46,35 @@ def dcgan():
 
 @workload
 def convolution_workspace():
-    def extra(layout):
-        images = random(16, 64, 32, 32).to(memory_format=layout)
-        weights = random(64, 64, 3, 3).to(memory_format=layout)
+    def extra(shape, filters, dtype=torch.half, layout=torch.contiguous_format, **options):
+        images, weights = (
+            torch.empty(sizes, device="cuda", dtype=dtype, memory_format=layout)
+            for sizes in (shape, filters)
+        )
         torch.cuda.reset_peak_memory_stats()
-        output = nn.functional.conv2d(images, weights, padding=1)
+        output = nn.functional.conv2d(images, weights, padding=filters[2] // 2, **options)
         workspace = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
-        return workspace, size_of([images, weights, output])
+        return workspace, *(size_of([tensor]) for tensor in (images, weights, output))
 
-    return {"planar": extra(torch.contiguous_format), "channels_last": extra(torch.channels_last)}
+    torch.cuda.empty_cache()
+    maps, photos = (2, 64, 32, 32), (2, 3, 64, 64)
+    return {
+        "planar": extra(maps, (64, 64, 3, 3)),
+        "channels_last": extra(maps, (64, 64, 3, 3), layout=torch.channels_last),
+        "tf32": extra(maps, (64, 64, 3, 3), torch.float),
+        "pointwise": extra(maps, (64, 64, 1, 1)),
+        "strided_pointwise": extra(maps, (64, 64, 1, 1), stride=2),
+        "depthwise": extra(maps, (64, 1, 3, 3), groups=64),
+        "patches": extra(photos, (64, 3, 16, 16), stride=16),
+        "stem": extra(photos, (64, 3, 8, 8), stride=2),
+        "huge": extra((3072, 64, 128, 128), (64, 64, 3, 3)),
+        "version": torch.backends.cudnn.version(),
+        "installed": next(
+            package.version
+            for package in importlib.metadata.distributions()
+            if package.name.startswith("nvidia-cudnn-cu")
+        ),
+    }
 
 
 @workload
