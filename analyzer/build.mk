@@ -1,5 +1,5 @@
 ANALYZER_SOURCES := $(call sources,analyzer guard/store)
-ANALYZER_LIBS := -ldw -lelf -liberty -lzstd -lz -lm -pthread
+ANALYZER_LIBS := -ldw -lelf -liberty -lyajl -lzstd -lz -lm -pthread
 
 PRODUCTS += $(BIN_DIR)/vramtrace
 

@@ -15,7 +15,7 @@ uninstall:
 # The wheel has the same objects, linked once more: with every library but glibc inside, and against
 # the glibc in SYSROOT if there is one. -z defs refuses a function that this glibc lacks.
 WHEEL_DIR := $(BUILD)/wheel
-STATIC_LIBS := -Wl,-Bstatic -ldw -lelf -liberty -lzstd -lz -llzma -lbz2 -Wl,-Bdynamic \
+STATIC_LIBS := -Wl,-Bstatic -ldw -lelf -liberty -lyajl_s -lzstd -lz -llzma -lbz2 -Wl,-Bdynamic \
     -Wl,--as-needed -lm -ldl -pthread
 # Some systems have no archives, and those of elfutils 0.192 are incomplete. The result then needs
 # this system's libraries, which is no use to whoever names a SYSROOT.

@@ -10,6 +10,7 @@ from pathlib import Path
 BUNDLED = [
     ("elfutils", "libdw-dev", "LGPL-3.0-or-later"),
     ("libiberty", "libiberty-dev", "LGPL-2.1-or-later"),
+    ("yajl", "libyajl-dev", "ISC"),
     ("zstd", "libzstd-dev", "BSD-3-Clause"),
     ("zlib", "zlib1g-dev", "Zlib"),
     ("xxHash", "libxxhash-dev", "BSD-2-Clause"),

@@ -61,10 +61,13 @@ def test_no_header_leads_back_to_itself():
 def test_the_manual_lists_every_kind_of_advice(column, heading):
     table = (ANALYZER / "advice" / "rules.c").read_text()
     rows = re.findall(r'\{ABOUT_\w+,\s+(?:NULL|"(\w+)"),\s+(?:NULL|"(\w+)")', table)
+    programs = "".join(path.read_text() for path in (ANALYZER / "frameworks/messages").glob("*.c"))
+    kinds = re.findall(r'(?<!signs = )\{\s*"([a-z_]+)",[\s\\]+"', programs)
+    remedies = kinds if heading == "Fixes" else []
     page = (ROOT / "docs" / "findings.md").read_text()
     section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
 
     assert len(rows) == table.count("{ABOUT_")
     assert sorted(re.findall(r"^- `(\w+)`: ", section, re.M)) == sorted(
-        {row[column] for row in rows} - {""}
+        {*remedies, *(row[column] for row in rows)} - {""}
     )

@@ -112,9 +112,7 @@ void advice_add_setting(struct advice *advice, const struct subject *subject, co
 static bool concerns(const struct rule *rule, enum topic topic, const struct subject *subject)
 {
     return (rule->topics & topic) &&
-           (!rule->causes || !subject->diagnosis ||
-            rule->causes >> subject->diagnosis->cause & 1) &&
-           (!rule->sources || !subject->message || rule->sources >> subject->message->source & 1);
+           (!rule->causes || !subject->diagnosis || rule->causes >> subject->diagnosis->cause & 1);
 }
 
 static void apply(struct advice *advice, const struct rule *rule, enum topic topic,

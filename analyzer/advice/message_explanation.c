@@ -8,32 +8,11 @@
 #define LARGEST_CONTEXT (3 * GIB / 2)
 /* The driver keeps less than this for itself. */
 #define DRIVER_SHARE GIB
+/* The largest has 288 GB. */
+#define BEYOND_ANY_CARD (300 * GIB)
 
 #define INFER(explanation, key, ...) \
     array_push(&(explanation)->inferred, (struct inference){key, string_format(__VA_ARGS__)})
-
-static const struct {
-    const char *name;
-    bool is_direct;
-} sources[SOURCE_COUNT] = {
-    [SOURCE_PYTORCH] = {"PyTorch", false},
-    [SOURCE_PYTORCH_ASYNC] = {"PyTorch (cudaMallocAsync)", false},
-    [SOURCE_TENSORFLOW] = {"TensorFlow", false},
-    [SOURCE_JAX] = {"JAX", false},
-    [SOURCE_CUPY] = {"CuPy", false},
-    [SOURCE_RMM] = {"RMM", false},
-    [SOURCE_GGML] = {"llama.cpp", true},
-    [SOURCE_DARKNET] = {"Darknet", true},
-    [SOURCE_NCCL] = {"NCCL", true},
-    [SOURCE_LIBRARY] = {"a CUDA library", true},
-    [SOURCE_CUDA] = {"CUDA", true},
-    [SOURCE_HOST] = {"the host", true},
-};
-
-const char *message_source_name(enum message_source source)
-{
-    return sources[source].name;
-}
 
 static void infer_request(struct message_explanation *explanation)
 {
@@ -46,7 +25,7 @@ static void infer_request(struct message_explanation *explanation)
         is_known(figures->needed))
         INFER(explanation, "needed_bytes", "The size follows from the tensor's shape and type.");
     /* PyTorch prints the segment that it asked of the driver, and not the request behind it. */
-    if (message->source != SOURCE_PYTORCH)
+    if (message->source != &pytorch_program.source)
         figures->request = known_or(figures->request, figures->needed);
 }
 
@@ -54,7 +33,7 @@ static void infer_pool(struct message_explanation *explanation)
 {
     const int64_t *printed = explanation->message->figures;
     struct ledger *ledger = &explanation->figures.ledger;
-    int64_t private_idle = known_or(printed[FIGURE_PRIVATE_IDLE], 0);
+    int64_t private_idle = known_or(printed[FIGURE_PRIVATE], 0);
 
     ledger->allocated = figure_less(printed[FIGURE_ALLOCATED], private_idle);
     ledger->idle = figure_sum(printed[FIGURE_IDLE], private_idle);
@@ -65,6 +44,10 @@ static void infer_pool(struct message_explanation *explanation)
               SIZE_TEXT(private_idle));
     if (!is_known(ledger->allocated))
         return;
+    if (is_known(printed[FIGURE_STRANDED]) && ledger->reserved >= ledger->allocated) {
+        ledger->stranded = smaller(printed[FIGURE_STRANDED], ledger->reserved - ledger->allocated);
+        ledger->releasable = ledger->reserved - ledger->allocated - ledger->stranded;
+    }
     if (is_known(ledger->reserved)) {
         ledger->reserved = larger(ledger->reserved, ledger->allocated);
         ledger->idle = ledger->reserved - ledger->allocated;
@@ -155,36 +138,145 @@ static void infer_outside(struct message_explanation *explanation)
     infer_neighbours(explanation);
 }
 
+/* What a server that has just started finds in use is not its own, apart from its context. */
+static enum cause blame_crowding(struct message_explanation *explanation)
+{
+    struct ledger *ledger = &explanation->figures.ledger;
+    const int64_t used = figure_less(ledger->capacity, ledger->free);
+
+    if (is_known(used) && used <= LARGEST_CONTEXT)
+        return CAUSE_LIMIT;
+    ledger->unseen = used;
+    if (is_known(used))
+        INFER(explanation, "cause", "%s was in use, which is too much for its own context.",
+              SIZE_TEXT(used));
+    return CAUSE_OTHER_PROCESS;
+}
+
+/* To fit on the card, what had spilled to the host would have to go too. */
+static void count_spilled(struct diagnosis *diagnosis, int64_t spilled)
+{
+    diagnosis->shortfall = figure_sum(diagnosis->shortfall, spilled);
+    diagnosis->excess = figure_less(diagnosis->shortfall, diagnosis->idle);
+    if (diagnosis->cause == CAUSE_FRAGMENTATION && diagnosis->excess > 0)
+        diagnosis->cause = CAUSE_CAPACITY;
+}
+
 static void decide(struct message_explanation *explanation)
 {
-    const int64_t *printed = explanation->message->figures;
+    const struct oom_message *message = explanation->message;
+    struct diagnosis *diagnosis = &explanation->diagnosis;
     struct oom_figures assumed = explanation->figures;
     bool others_are_hidden = !is_known(assumed.ledger.other_processes);
 
     if (others_are_hidden)
         assumed.ledger.other_processes = figure_less(assumed.ledger.unseen, LARGEST_CONTEXT);
-    explanation->diagnosis = cause_decide(&assumed);
-    if (is_known(printed[FIGURE_ABSURD]))
-        explanation->diagnosis.cause = CAUSE_IMPOSSIBLE;
-    else if (is_known(printed[FIGURE_LIMITED]))
-        explanation->diagnosis.cause = CAUSE_LIMIT;
-    else if (others_are_hidden && explanation->diagnosis.cause == CAUSE_OTHER_PROCESS)
+    assumed.is_direct = false; /* The rules for those need a trace's figures. */
+    *diagnosis = cause_decide(&assumed);
+    if (assumed.ledger.oversubscribed > 0)
+        count_spilled(diagnosis, assumed.ledger.oversubscribed);
+    if (assumed.on_host)
+        return;
+    if (message_has(message, FIGURE_SHARED)) {
+        diagnosis->cause = CAUSE_SHARED_MEMORY;
+    } else if (message_has(message, FIGURE_CROWDED)) {
+        diagnosis->cause = blame_crowding(explanation);
+    } else if (message_has(message, FIGURE_LIMITED)) {
+        diagnosis->cause = CAUSE_LIMIT;
+    } else if (message_has(message, FIGURE_ABSURD) ||
+               (assumed.needed > BEYOND_ANY_CARD && !is_known(assumed.ledger.capacity))) {
+        diagnosis->cause = CAUSE_IMPOSSIBLE;
+        explanation->meaning = NULL;
+    } else if (diagnosis->cause == CAUSE_LIMIT && !is_known(assumed.limit)) {
+        explanation->had_room = true;
+        diagnosis->cause = explanation->is_on_windows ? CAUSE_UNKNOWN : CAUSE_LIMIT;
+    } else if (others_are_hidden && diagnosis->cause == CAUSE_OTHER_PROCESS) {
         INFER(explanation, "cause",
               "The message names no process, but %s is too much for this one's context alone.",
               SIZE_TEXT(assumed.ledger.unseen));
+    }
 }
 
-struct message_explanation message_explain(const struct oom_message *message)
+/* A share of the card in hundredths, or a context's length in proportion to its cache. */
+static int64_t find_fitting(const int64_t *printed)
+{
+    const int64_t step = 256, least_share = 10;
+    const double share =
+        100.0 * (double)printed[FIGURE_FREE] / (double)larger(printed[FIGURE_CAPACITY], 1);
+
+    if (is_known(printed[FIGURE_CROWDED]))
+        return share >= (double)least_share && share < 100 ? (int64_t)share : UNKNOWN;
+    if (is_known(printed[FIGURE_FITTING]) || printed[FIGURE_TOKENS] < 0 ||
+        printed[FIGURE_AVAILABLE] < 0 || printed[FIGURE_AVAILABLE] >= printed[FIGURE_NEEDED])
+        return printed[FIGURE_FITTING];
+
+    const int64_t tokens =
+        (int64_t)((double)printed[FIGURE_TOKENS] * (double)printed[FIGURE_AVAILABLE] /
+                  (double)printed[FIGURE_NEEDED]);
+    return tokens >= step ? tokens / step * step : UNKNOWN;
+}
+
+static void infer_setting(struct message_explanation *explanation, const struct trace *trace)
+{
+    const struct oom_message *message = explanation->message;
+    const struct program *origin = program_of_source(message->source);
+    const struct program *program = program_of_message(trace_log(trace), &trace->tables, message);
+    const bool is_loose = message->format->role == FORMAT_LOOSE;
+
+    explanation->program = program;
+    explanation->meaning = message->format->meaning;
+    /* TensorFlow and JAX share their allocator and their compiler. */
+    explanation->source_name =
+        origin->framework && program->framework ? program->source.name : origin->source.name;
+    explanation->work = work_of_stack(&trace->tables, message->stack);
+    explanation->is_on_windows = log_shows(trace_log(trace), &windows_program);
+    explanation->fitting = find_fitting(message->figures);
+    explanation->figures.on_host =
+        message_has(message, FIGURE_HOST) && !(is_loose && message_has(message, FIGURE_GPU));
+    explanation->figures.is_direct = origin->is_direct;
+    explanation->is_on_gpu =
+        !explanation->figures.on_host && (!is_loose || message_has(message, FIGURE_GPU));
+    if (program->source.name != explanation->source_name)
+        INFER(explanation, "program",
+              "Other words in the log point to %s, so the advice is for that.",
+              program->source.name);
+    else if (program == &bfc_program)
+        INFER(explanation, "program",
+              "JAX prints the same words, but nothing in the log points to it.");
+}
+
+static void add_advice(struct message_explanation *explanation)
+{
+    const struct oom_message *message = explanation->message;
+    const struct framework *framework = explanation->program->framework;
+
+    if (!framework && explanation->program->is_application)
+        framework = program_of_source(message->source)->framework;
+
+    const struct subject subject = {framework ? framework : &cuda_framework, &explanation->figures,
+                                    &explanation->diagnosis, .logged = explanation};
+    /* Where a library found another way by itself, nothing is left to cure. */
+    const bool is_cured = message_has(message, FIGURE_HARMLESS) &&
+                          !message_has(message, FIGURE_ALLOCATED) &&
+                          message->format->details != loose_details;
+
+    explanation->advice = advice_about(ABOUT_MESSAGE, subject);
+    if (!is_cured && !(explanation->meaning && explanation->meaning->remedies))
+        advise(&explanation->advice, ABOUT_USUAL_MESSAGE, &subject);
+    explanation->advice.summary = summarise_message(explanation);
+}
+
+struct message_explanation message_explain(const struct trace *trace,
+                                           const struct oom_message *message)
 {
     const int64_t *printed = message->figures;
     struct message_explanation explanation = {
         .message = message,
-        .figures.on_host = is_known(printed[FIGURE_ON_HOST]),
-        .figures.is_direct = sources[message->source].is_direct,
         .figures.limit = printed[FIGURE_LIMIT],
         .figures.ledger = ledger_unknown(),
     };
 
+    infer_setting(&explanation, trace);
     infer_request(&explanation);
     if (!explanation.figures.on_host) {
         explanation.figures.ledger.capacity = printed[FIGURE_CAPACITY];
@@ -196,19 +288,17 @@ struct message_explanation message_explain(const struct oom_message *message)
         infer_outside(&explanation);
     }
     decide(&explanation);
-
-    const struct subject subject = {framework_of_message(message->source), &explanation.figures,
-                                    &explanation.diagnosis, .message = message,
-                                    .neighbour = explanation.neighbour};
-    explanation.advice = advice_about(ABOUT_MESSAGE, subject);
-    explanation.advice.summary = summarise_message(&subject);
+    add_advice(&explanation);
     return explanation;
 }
 
-void message_explanation_free(struct message_explanation *explanation)
+void message_explanations_free(message_explanation_list *explanations)
 {
-    array_for_each (inference, &explanation->inferred)
-        free(inference->text);
-    array_free(&explanation->inferred);
-    advice_free(&explanation->advice);
+    array_for_each (explanation, explanations) {
+        array_for_each (inference, &explanation->inferred)
+            free(inference->text);
+        array_free(&explanation->inferred);
+        advice_free(&explanation->advice);
+    }
+    array_free(explanations);
 }

@@ -3,7 +3,7 @@
 #define VRAMTRACE_ADVICE_MESSAGE_EXPLANATION_H
 
 #include "advice/advice.h"
-#include "read/message/message.h"
+#include "frameworks/messages/programs.h"
 
 /* A figure that the message does not print. */
 struct inference {
@@ -13,6 +13,14 @@ struct inference {
 
 struct message_explanation {
     const struct oom_message *message;
+    const struct program *program;
+    const struct meaning *meaning; /* Or NULL. */
+    const char *source_name;       /* Such as PyTorch or NCCL. */
+    enum work work;
+    bool is_on_windows;
+    bool is_on_gpu;  /* False also where the message does not say. */
+    bool had_room;   /* It was refused with enough free, and under no limit that it shows. */
+    int64_t fitting; /* The setting that would have fitted, or UNKNOWN. */
     struct oom_figures figures;
     struct diagnosis diagnosis;
     struct listed_process neighbour; /* The largest other one, or 0 bytes. */
@@ -20,11 +28,14 @@ struct message_explanation {
     struct advice advice;
 };
 
-/* The message must outlive the result. */
-struct message_explanation message_explain(const struct oom_message *message);
-void message_explanation_free(struct message_explanation *explanation);
+typedef ARRAY(struct message_explanation) message_explanation_list;
 
-/* Such as PyTorch or NCCL. */
-const char *message_source_name(enum message_source source);
+/* The message is one of the trace's, which must outlive the result. */
+struct message_explanation message_explain(const struct trace *trace,
+                                           const struct oom_message *message);
+
+/* Leaves out those that only echo another, and warnings beside a failure. */
+void message_explanations_choose(message_explanation_list *all, sentence_list *notes);
+void message_explanations_free(message_explanation_list *explanations);
 
 #endif

@@ -22,10 +22,10 @@ void too_little_idle(struct advice *advice, const struct subject *subject)
 
 void harmless(struct advice *advice, const struct subject *subject)
 {
-    if (is_known(subject->message->figures[FIGURE_HARMLESS]))
+    if (is_known(subject->logged->message->figures[FIGURE_HARMLESS]))
         advice_add_finding(advice, subject->figures->needed, 0,
-                           "This is only a warning: the program went on with a "
-                           "slower method that needs less memory.");
+                           "This is only a warning: the log says that the program recovered. It "
+                           "may have been slower for it.");
 }
 
 void oversubscribed(struct advice *advice, const struct subject *subject)
@@ -33,15 +33,16 @@ void oversubscribed(struct advice *advice, const struct subject *subject)
     const struct ledger *ledger = &subject->figures->ledger;
 
     if (ledger->oversubscribed > 0)
-        advice_add_finding(advice, ledger->oversubscribed, 0,
-                           "The pool held %s more than the card has, so the driver "
-                           "was using host memory too, as it does on Windows.",
-                           SIZE_TEXT(ledger->oversubscribed));
+        advice_add_finding(
+            advice, ledger->oversubscribed, 0,
+            "The pool held %s more than the card has, so the driver "
+            "was using host memory too, as it does on Windows. The shortfall includes that.",
+            SIZE_TEXT(ledger->oversubscribed));
 }
 
 void printed_private_pool(struct advice *advice, const struct subject *subject)
 {
-    const int64_t bytes = subject->message->figures[FIGURE_PRIVATE_IDLE];
+    const int64_t bytes = subject->logged->message->figures[FIGURE_PRIVATE];
 
     if (bytes > 0)
         advice_add_finding(advice, bytes, 0,
@@ -72,7 +73,7 @@ void listed_processes(struct advice *advice, const struct subject *subject)
 
 void stop_listed_process(struct advice *advice, const struct subject *subject)
 {
-    suggest_freeing_card(advice, subject->neighbour.pid, subject->neighbour.bytes);
+    suggest_freeing_card(advice, subject->logged->neighbour.pid, subject->logged->neighbour.bytes);
 }
 
 void raise_printed_limit(struct advice *advice, const struct subject *subject)
@@ -84,10 +85,20 @@ void raise_printed_limit(struct advice *advice, const struct subject *subject)
                    "%s", framework->raise_limit.reason);
 }
 
+bool has_pytorch_pool(const struct subject *subject)
+{
+    return subject->logged->message->source == &pytorch_program.source;
+}
+
 /* Expandable segments are never split for good, so no setting helps them. */
 bool has_fixed_segments(const struct subject *subject)
 {
-    return !is_known(subject->message->figures[FIGURE_EXPANDABLE]);
+    return has_pytorch_pool(subject) && !message_has(subject->logged->message, FIGURE_EXPANDABLE);
+}
+
+bool can_expand(const struct subject *subject)
+{
+    return has_fixed_segments(subject) && !is_on_windows(subject);
 }
 
 void expand_unseen(struct advice *advice, const struct subject *subject)
@@ -103,4 +114,90 @@ void split_unseen(struct advice *advice, const struct subject *subject)
 
     advice_add_fix(advice, string_format("%s=%s:128", names->variable, names->max_split_key),
                    "Large segments then stay whole, so that smaller blocks cannot pin them.");
+}
+
+bool is_on_windows(const struct subject *subject)
+{
+    return subject->logged->is_on_windows;
+}
+
+bool windows_had_room(const struct subject *subject)
+{
+    return is_on_windows(subject) && subject->logged->had_room;
+}
+
+/* Only on Linux does PyTorch say what each process holds. */
+bool may_lack_page_file(const struct subject *subject)
+{
+    const struct oom_message *message = subject->logged->message;
+
+    return is_on_windows(subject) || (subject->logged->had_room && !message->stack &&
+                                      !message->process_count && !message_has(message, FIGURE_OWN));
+}
+
+bool is_of_own_code(const struct subject *subject)
+{
+    return !subject->logged->program->is_application;
+}
+
+bool may_be_beside_pytorch(const struct subject *subject)
+{
+    const struct program *program = subject->logged->program;
+
+    return subject->figures->is_direct && (program == &pytorch_program || program->is_anonymous);
+}
+
+bool has_no_known_advice(const struct subject *subject)
+{
+    return !subject->logged->program->framework && !subject->logged->program->remedies;
+}
+
+bool may_be_on_host(const struct subject *subject)
+{
+    return !subject->logged->is_on_gpu;
+}
+
+bool can_be_traced(const struct subject *subject)
+{
+    return is_of_own_code(subject) && !is_on_windows(subject) &&
+           (subject->framework == &pytorch_framework || has_no_known_advice(subject));
+}
+
+static void add_remedies(struct advice *advice, const struct subject *subject,
+                         const struct remedy *remedy)
+{
+    const struct rule *rule = advice->rule;
+
+    for (; remedy && remedy->kind; remedy++) {
+        char *action = words_with_figures(remedy->action, subject->logged);
+        char *reason = words_with_figures(remedy->reason, subject->logged);
+
+        advice->rule = &(const struct rule){.fix = remedy->kind};
+        if (action && reason && (!remedy->works || remedy->works & subject->logged->work))
+            advice_add_fix(advice, action, "%s", reason);
+        else
+            free(action);
+        advice->rule = rule;
+        free(reason);
+    }
+}
+
+void meaning_remedies(struct advice *advice, const struct subject *subject)
+{
+    if (subject->logged->meaning)
+        add_remedies(advice, subject, subject->logged->meaning->remedies);
+}
+
+/* An application's settings are all that its user has, whatever the cause. */
+void program_remedies(struct advice *advice, const struct subject *subject)
+{
+    const enum cause cause = subject->diagnosis->cause;
+
+    if (cause == CAUSE_CAPACITY || cause == CAUSE_UNKNOWN || !is_of_own_code(subject))
+        add_remedies(advice, subject, subject->logged->program->remedies);
+}
+
+void host_remedies(struct advice *advice, const struct subject *subject)
+{
+    add_remedies(advice, subject, subject->logged->program->host_remedies);
 }

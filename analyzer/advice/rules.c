@@ -7,14 +7,16 @@
 #define FOR_FULL (FOR(CAPACITY) | FOR(UNKNOWN))
 #define FOR_CARD (~(FOR(HOST_MEMORY) | FOR(IMPOSSIBLE)))
 
-#define FROM(source) (1U << SOURCE_##source)
-#define FROM_BESIDE_POOL (FROM(NCCL) | FROM(LIBRARY) | FROM(CUDA))
-#define FROM_TRACEABLE \
-    (FROM(PYTORCH) | FROM(PYTORCH_ASYNC) | FROM_BESIDE_POOL | FROM(GGML) | FROM(DARKNET))
-
 #define ABOUT_LIVE (ABOUT_OOM | ABOUT_PEAK)
 #define ABOUT_IDLE (ABOUT_OOM | ABOUT_RESERVED_PEAK)
 #define ABOUT_GROWTH (ABOUT_OOM | ABOUT_STEPS)
+
+#define ON_WINDOWS_CLOSE                                                                       \
+    "Close other programs that use the GPU", "The desktop, browsers and games all take some. " \
+                                             "Task Manager lists each one's dedicated GPU memory."
+#define PAGE_FILE                                                                            \
+    "the page file", "Windows counts memory on the card against RAM and the page file, and " \
+                     "refuses it once those are used up."
 
 #define IN_OWN_WORDS(field) .framework_words = offsetof(struct framework, field)
 
@@ -118,50 +120,73 @@ const struct rule rules[] = {
     {ABOUT_GUESS, NULL, "expandable_segments", FOR(CAPACITY) | FOR(FRAGMENTATION),
      .when = is_pooled, .body = guess_expandable_segments},
 
-    /* A message has no sites and no history, so its advice goes by framework and cause. */
+    /* A message has no history, so its advice goes by program and cause. The programs' remedies, in
+     * frameworks/messages/, name their own kinds. */
     {ABOUT_MESSAGE, "nearly_full", NULL, FOR(FRAGMENTATION), .body = nearly_full},
-    {ABOUT_MESSAGE, "not_fragmentation", NULL, FOR(CAPACITY), FROM(PYTORCH),
+    {ABOUT_MESSAGE, "not_fragmentation", NULL, FOR(CAPACITY), .when = has_pytorch_pool,
      .body = too_little_idle},
     {ABOUT_MESSAGE, "harmless", NULL, .body = harmless},
     {ABOUT_MESSAGE, "oversubscribed", NULL, .body = oversubscribed},
     {ABOUT_MESSAGE, "private_pool", NULL, .body = printed_private_pool},
     {ABOUT_MESSAGE, "outside_pool", NULL, .body = outside_pool},
     {ABOUT_MESSAGE, "other_processes", NULL, ~FOR(OTHER_PROCESS), .body = listed_processes},
-    {ABOUT_MESSAGE, NULL, "less_host_memory", FOR(HOST_MEMORY),
+    {ABOUT_MESSAGE, NULL, "free_the_card", FOR(OTHER_PROCESS), .when = is_on_windows,
+     .words = {ON_WINDOWS_CLOSE}},
+    {ABOUT_MESSAGE, NULL, "free_the_card", FOR(OTHER_PROCESS), .body = stop_listed_process},
+    {ABOUT_MESSAGE, NULL, NULL, .body = meaning_remedies},
+
+    {ABOUT_USUAL_MESSAGE, NULL, NULL, FOR(HOST_MEMORY), .body = host_remedies},
+    {ABOUT_USUAL_MESSAGE, NULL, "less_host_memory", FOR(HOST_MEMORY), .when = is_of_own_code,
      .words =
          {"Hold less in RAM, or ask for more of it",
           "Use fewer loader workers, read the data in pieces, or raise the job's memory limit."}},
-    {ABOUT_MESSAGE, NULL, "check_shape", FOR(IMPOSSIBLE),
+    {ABOUT_USUAL_MESSAGE, NULL, "less_host_memory", FOR(HOST_MEMORY),
+     .words = {"Free some RAM, or give the program more",
+               "A container, a job or WSL may have a limit below the machine's."}},
+    {ABOUT_USUAL_MESSAGE, NULL, "check_shape", FOR(IMPOSSIBLE), .when = is_of_own_code,
      .words = {"Check the shapes at the failing line", NO_SETTING_HELPS "pieces."}},
-    {ABOUT_MESSAGE, NULL, "free_the_card", FOR(OTHER_PROCESS), .body = stop_listed_process},
-    {ABOUT_MESSAGE, NULL, "raise_limit", FOR(LIMIT), .body = raise_printed_limit},
-    {ABOUT_MESSAGE, NULL, "raise_limit", FOR(UNKNOWN), IN_OWN_WORDS(suspected_limit)},
-    {ABOUT_MESSAGE, NULL, "raise_fraction", FOR_FULL, IN_OWN_WORDS(raise_fraction)},
-    {ABOUT_MESSAGE, NULL, "expandable_segments", FOR(FRAGMENTATION), FROM(PYTORCH),
-     .when = has_fixed_segments, .body = expand_unseen},
-    {ABOUT_MESSAGE, NULL, "max_split_size", FOR(FRAGMENTATION), FROM(PYTORCH),
-     .when = has_fixed_segments, .body = split_unseen},
-    {ABOUT_MESSAGE, NULL, "async_allocator", FOR(FRAGMENTATION), IN_OWN_WORDS(async_allocator)},
-    {ABOUT_MESSAGE, NULL, "steady_shapes", FOR(FRAGMENTATION),
+    {ABOUT_USUAL_MESSAGE, NULL, "fused_attention", FOR(IMPOSSIBLE), .when = has_pytorch_pool,
+     .words = {"If it is attention, use shorter inputs or a fused kernel",
+               "Without one, attention makes its full matrix, which grows with the square of the "
+               "length. PyTorch falls back to that for some masks and types, as for bfloat16 on "
+               "cards before Ampere."}},
+    {ABOUT_USUAL_MESSAGE, NULL, "page_file", .when = windows_had_room,
+     .words = {"Enlarge " PAGE_FILE}},
+    {ABOUT_USUAL_MESSAGE, NULL, "raise_limit", FOR(LIMIT), .body = raise_printed_limit},
+    {ABOUT_USUAL_MESSAGE, NULL, "raise_fraction", FOR_FULL, IN_OWN_WORDS(raise_fraction)},
+    {ABOUT_USUAL_MESSAGE, NULL, "expandable_segments", FOR(FRAGMENTATION), .when = can_expand,
+     .body = expand_unseen},
+    {ABOUT_USUAL_MESSAGE, NULL, "max_split_size", FOR(FRAGMENTATION), .when = has_fixed_segments,
+     .body = split_unseen},
+    {ABOUT_USUAL_MESSAGE, NULL, "async_allocator", FOR(FRAGMENTATION),
+     IN_OWN_WORDS(async_allocator)},
+    {ABOUT_USUAL_MESSAGE, NULL, "steady_shapes", FOR(FRAGMENTATION), .when = is_of_own_code,
      .words =
          {"Keep the batch shapes steady",
           "Pad to a few lengths, or run the largest batch first, so that freed blocks fit again."}},
-    {ABOUT_MESSAGE, NULL, "empty_cache", FOR(UNKNOWN), FROM_BESIDE_POOL,
+    {ABOUT_USUAL_MESSAGE, NULL, "empty_cache", FOR(UNKNOWN), .when = may_be_beside_pytorch,
      .words = {"Under PyTorch, call torch.cuda.empty_cache() first",
                "This call allocates outside the pool, and cannot use what is idle in it. Or set "
                "the library up before the model fills the card."}},
-    {ABOUT_MESSAGE, NULL, "smaller_batch", FOR_FULL, IN_OWN_WORDS(smaller_batch)},
-    {ABOUT_MESSAGE, NULL, "smaller_batch", FOR_FULL, ~FROM(CUPY),
-     .words =
-         {"Use a smaller batch or shorter inputs",
-          "Activations shrink with both, and gradient accumulation keeps the effective batch."}},
-    {ABOUT_MESSAGE, NULL, "less_memory", FOR_FULL, IN_OWN_WORDS(less_memory)},
-    {ABOUT_MESSAGE, NULL, "less_memory", FOR(CAPACITY), IN_OWN_WORDS(less_memory_unseen)},
-    {ABOUT_MESSAGE, NULL, "clear_session", FOR_FULL, IN_OWN_WORDS(clear_session)},
-    {ABOUT_MESSAGE, NULL, "free_the_card", FOR(UNKNOWN),
-     .words = {"Look at nvidia-smi", "Another process may hold the card. TensorFlow and JAX "
-                                     "reserve most of it as they start."}},
-    {ABOUT_MESSAGE, NULL, "record", ~(FOR(HOST_MEMORY) | FOR(OTHER_PROCESS)), FROM_TRACEABLE,
+    {ABOUT_USUAL_MESSAGE, NULL, NULL, FOR_FULL | FOR(FRAGMENTATION) | FOR(IMPOSSIBLE),
+     .body = program_remedies},
+    {ABOUT_USUAL_MESSAGE, NULL, "smaller_batch", FOR_FULL, IN_OWN_WORDS(smaller_batch)},
+    {ABOUT_USUAL_MESSAGE, NULL, "smaller_batch", FOR_FULL, .when = has_no_known_advice,
+     .words = {"Work on less at a time, or use a smaller model",
+               "Most programs have a setting for the batch, the inputs' size or the precision."}},
+    {ABOUT_USUAL_MESSAGE, NULL, "less_memory", FOR_FULL, IN_OWN_WORDS(less_memory)},
+    {ABOUT_USUAL_MESSAGE, NULL, "clear_session", FOR_FULL, IN_OWN_WORDS(clear_session)},
+    {ABOUT_USUAL_MESSAGE, NULL, "free_the_card", FOR(UNKNOWN), .when = is_on_windows,
+     .words = {ON_WINDOWS_CLOSE}},
+    {ABOUT_USUAL_MESSAGE, NULL, "free_the_card", FOR(UNKNOWN),
+     .words = {"Look at nvidia-smi", "Another process may hold the card."}},
+    {ABOUT_USUAL_MESSAGE, NULL, "page_file", FOR(UNKNOWN) | FOR(LIMIT) | FOR(HOST_MEMORY),
+     .when = may_lack_page_file, .words = {"On Windows, check " PAGE_FILE}},
+    {ABOUT_USUAL_MESSAGE, NULL, "check_host", FOR(UNKNOWN), .when = may_be_on_host,
+     .words = {"Watch the host's RAM during a rerun",
+               "If it is that which fills, no setting of the GPU's helps."}},
+    {ABOUT_USUAL_MESSAGE, NULL, "record", ~(FOR(HOST_MEMORY) | FOR(OTHER_PROCESS)),
+     .when = can_be_traced,
      .words = {"vramtrace run -o trace -- COMMAND",
                "A message has only totals. A trace names the lines that hold the memory."}},
 

@@ -2,7 +2,7 @@
 #ifndef VRAMTRACE_ADVICE_RULES_H
 #define VRAMTRACE_ADVICE_RULES_H
 
-#include "advice/advice.h"
+#include "advice/message_explanation.h"
 #include "frameworks/frameworks.h"
 
 /* What the table is asked about. */
@@ -20,7 +20,8 @@ enum topic {
     ABOUT_LEAK = 1 << 9,
     ABOUT_CREEP = 1 << 10,
     ABOUT_MISPLACEMENT = 1 << 11,
-    ABOUT_LATER_PASS = 1 << 12, /* A setting to replay before the steps can call for it. */
+    ABOUT_LATER_PASS = 1 << 12,    /* A setting to replay before the steps can call for it. */
+    ABOUT_USUAL_MESSAGE = 1 << 13, /* One whose format has no remedies of its own. */
 };
 
 /* The figures that advice is about. What a topic does not have is NULL. */
@@ -42,8 +43,7 @@ struct subject {
     const struct step_table *steps;
     int64_t wasted; /* Reserved bytes that the program had no use for. */
 
-    const struct oom_message *message;
-    struct listed_process neighbour; /* The largest other one in the message, or 0 bytes. */
+    const struct message_explanation *logged;
     const struct leak *leak;
     const struct creep *creep;
     const struct job *job;
@@ -61,11 +61,11 @@ typedef void rule_body(struct advice *advice, const struct subject *subject);
 
 /* A row gives at most one finding and one fix. Conditions that are left out hold. */
 struct rule {
-    unsigned topics;
+    uint64_t topics;
     const char *finding, *fix; /* Their kinds. */
 
-    unsigned causes, sources; /* A bit for each cause, and for each message_source. */
-    const char *given;        /* The kind of a finding that has been made. */
+    unsigned causes;   /* A bit for each. */
+    const char *given; /* The kind of a finding that has been made. */
     rule_test *when;
     /* Must be above 0. Neighbours that have it are taken largest first, each with the rows that
      * follow it and have a `given`. */
@@ -102,7 +102,9 @@ void advice_add_setting(struct advice *advice, const struct subject *subject, co
 
 /* summaries.c. The caller frees the sentences. */
 char *summarise_oom(const struct subject *subject);
-char *summarise_message(const struct subject *subject);
+char *summarise_impossible(const struct oom_figures *figures);
+char *summarise_limit(const struct oom_figures *figures);
+char *summarise_capacity(const struct oom_figures *figures, const struct diagnosis *diagnosis);
 char *describe_others(const struct ledger *ledger);
 rule_test is_unsized;
 
@@ -132,8 +134,14 @@ rule_body largest_leak, kept_blocks, growing_block, sawtooth, creeping_fragmenta
 /* messages.c */
 rule_body nearly_full, too_little_idle, harmless, oversubscribed, printed_private_pool,
     outside_pool, listed_processes, stop_listed_process, raise_printed_limit, expand_unseen,
-    split_unseen;
-rule_test has_fixed_segments;
+    split_unseen, meaning_remedies, program_remedies, host_remedies;
+rule_test has_pytorch_pool, has_fixed_segments, can_expand, is_on_windows, may_lack_page_file,
+    windows_had_room, is_of_own_code, may_be_beside_pytorch, has_no_known_advice, may_be_on_host,
+    can_be_traced;
+
+/* message_words.c. The caller frees the text, which for the second is NULL without its figures. */
+char *summarise_message(const struct message_explanation *logged);
+char *words_with_figures(const char *words, const struct message_explanation *logged);
 
 /* jobs.c */
 rule_body stray_contexts, idle_processes, shared_card, unused_gpus, own_ranks;

@@ -1,15 +1,15 @@
-/* The cause of an OOM in a sentence, from a trace or from a message. */
+/* The cause of an OOM in a sentence. */
 #include <fnmatch.h>
 
 #include "advice/rules.h"
 
-static char *summarise_impossible(const struct oom_figures *figures)
+char *summarise_impossible(const struct oom_figures *figures)
 {
     return string_format("This one request needs %s, and the whole card has %s.",
                          SIZE_TEXT(figures->needed), SIZE_TEXT(figures->ledger.capacity));
 }
 
-static char *summarise_limit(const struct oom_figures *figures, const char *input)
+char *summarise_limit(const struct oom_figures *figures)
 {
     const struct ledger *ledger = &figures->ledger;
     const bool is_sized = is_known(figures->limit) && is_known(figures->needed);
@@ -24,14 +24,13 @@ static char *summarise_limit(const struct oom_figures *figures, const char *inpu
                              SIZE_TEXT(figures->limit), SIZE_TEXT(ledger->allocated),
                              SIZE_TEXT(figures->needed));
     if (!is_known(figures->limit) && is_known(figures->needed) && ledger->free > figures->needed)
-        return string_format("The card had %s free, and still %s was refused, so a limit that %s "
-                             "does not show is in force.",
-                             SIZE_TEXT(ledger->free), SIZE_TEXT(figures->needed), input);
+        return string_format("The card had %s free, and still %s was refused, so a limit that this "
+                             "input does not show is in force.",
+                             SIZE_TEXT(ledger->free), SIZE_TEXT(figures->needed));
     return string_format("The pool's own limit refused the request, and not the card.");
 }
 
-static char *summarise_capacity(const struct oom_figures *figures,
-                                const struct diagnosis *diagnosis)
+char *summarise_capacity(const struct oom_figures *figures, const struct diagnosis *diagnosis)
 {
     const struct ledger *ledger = &figures->ledger;
     const int64_t live = figure_sum(figure_less(ledger->allocated, known_or(ledger->unmapped, 0)),
@@ -188,7 +187,7 @@ char *summarise_oom(const struct subject *subject)
     case CAUSE_IMPOSSIBLE:
         return summarise_impossible(figures);
     case CAUSE_LIMIT:
-        return summarise_limit(figures, "this input");
+        return summarise_limit(figures);
     case CAUSE_IDLE_CACHE:
         return summarise_idle_cache(subject);
     case CAUSE_OTHER_PROCESS:
@@ -203,55 +202,5 @@ char *summarise_oom(const struct subject *subject)
         return summarise_capacity(figures, subject->diagnosis);
     default:
         return summarise_unknown(subject);
-    }
-}
-
-static char *summarise_unprinted(const struct oom_figures *figures)
-{
-    const char *missing = !is_known(figures->needed) ? "has no figures"
-                          : !is_known(figures->ledger.free)
-                              ? "does not say how much of the card was free"
-                              : "does not say what filled the card";
-
-    return string_format("The message %s.%s", missing,
-                         figures->is_direct ? " The call failed outside any caching pool." : "");
-}
-
-char *summarise_message(const struct subject *subject)
-{
-    const struct oom_figures *figures = subject->figures;
-    const struct diagnosis *diagnosis = subject->diagnosis;
-    const struct ledger *ledger = &figures->ledger;
-
-    switch (diagnosis->cause) {
-    case CAUSE_HOST_MEMORY:
-        return string_format("The host's RAM ran out, and no GPU's.");
-    case CAUSE_IMPOSSIBLE:
-        if (!is_known(ledger->capacity) || !is_known(figures->needed))
-            return string_format("No card has over 1 EiB. Such a size is usually garbage, read "
-                                 "after an earlier failure: rerun with CUDA_LAUNCH_BLOCKING=1.");
-        return summarise_impossible(figures);
-    case CAUSE_LIMIT:
-        return summarise_limit(figures, "the message");
-    case CAUSE_OTHER_PROCESS:
-        return string_format("%s %s of this card, and %s was missing.",
-                             is_known(ledger->other_processes)
-                                 ? "Other processes held"
-                                 : "Probably other processes, or else another library, held",
-                             SIZE_TEXT(known_or(ledger->other_processes, ledger->unseen)),
-                             SIZE_TEXT(diagnosis->shortfall));
-    case CAUSE_FRAGMENTATION:
-        if (diagnosis->room == 0)
-            return string_format("%s was idle in the pool, with no piece that could serve this "
-                                 "request.",
-                                 SIZE_TEXT(diagnosis->idle));
-        return string_format("%s was unused, but %s of that was idle in the pool, with no piece "
-                             "that could serve this request.",
-                             SIZE_TEXT(figure_sum(diagnosis->room, diagnosis->idle)),
-                             SIZE_TEXT(diagnosis->idle));
-    case CAUSE_CAPACITY:
-        return summarise_capacity(figures, diagnosis);
-    default:
-        return summarise_unprinted(figures);
     }
 }

@@ -122,6 +122,7 @@ const char *cause_name(enum cause cause)
         [CAUSE_OTHER_PROCESS] = "other_process",
         [CAUSE_FRAGMENTATION] = "fragmentation",
         [CAUSE_CAPACITY] = "capacity",
+        [CAUSE_SHARED_MEMORY] = "shared_memory",
         [CAUSE_UNKNOWN] = "unknown",
     };
 

@@ -12,6 +12,7 @@ enum cause {
     CAUSE_OTHER_PROCESS,
     CAUSE_FRAGMENTATION,
     CAUSE_CAPACITY,
+    CAUSE_SHARED_MEMORY, /* Only in a log. */
     CAUSE_UNKNOWN,
 };
 

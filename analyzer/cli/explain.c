@@ -16,17 +16,19 @@ static bool may_be(int64_t chosen, int64_t named)
 static void explain_log(const struct input *input, const struct trace *trace)
 {
     struct explained_log log = {
-        .warnings = &trace->warnings,
         .sites = sites_create(&trace->tables, input->own.items, input->own.count),
     };
 
-    array_for_each (message, trace_messages(trace)) {
+    array_for_each (message, &trace_log(trace)->messages) {
         if (may_be(input->rank, message->rank) &&
             may_be(input->device, message->figures[FIGURE_DEVICE]))
-            array_push(&log.messages, message_explain(message));
+            array_push(&log.messages, message_explain(trace, message));
     }
     if (!log.messages.count)
         fail("%s has no message from that rank or GPU: leave out --rank and --device", trace->path);
+    array_for_each (text, &trace->warnings)
+        sentence_list_add(&log.notes, "%s", *text);
+    message_explanations_choose(&log.messages, &log.notes);
     if (input->json) {
         struct json json = json_begin(stdout);
 
@@ -37,9 +39,8 @@ static void explain_log(const struct input *input, const struct trace *trace)
 
         print_explained_log(&terminal, &log);
     }
-    array_for_each (explanation, &log.messages)
-        message_explanation_free(explanation);
-    array_free(&log.messages);
+    message_explanations_free(&log.messages);
+    sentence_list_free(&log.notes);
     sites_free(&log.sites);
 }
 
@@ -86,7 +87,7 @@ static void explain_few(const struct input *input)
     results_list all_results = {0};
     struct job job = job_read(input, results_keep, &all_results);
 
-    if (trace_messages(all_results.items[0]->trace)) {
+    if (trace_log(all_results.items[0]->trace)) {
         explain_log(input, all_results.items[0]->trace);
     } else if (input->json) {
         struct explanation_writer writer;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "frameworks/messages/programs.h"
 #include "read/launches.h"
-#include "read/message/message.h"
 #include "symbols/frame_names.h"
 #include "util/figure.h"
 #include "util/parallel.h"
@@ -97,7 +97,7 @@ static enum opening judge(const struct input *input, const struct trace *trace, 
     const int64_t rank =
         known_or(tables_number(&trace->tables, "rank"), input->files.count == 1 ? 0 : UNKNOWN);
 
-    if (!trace_messages(trace))
+    if (!trace_log(trace))
         return !is_known(input->rank) || rank == input->rank ? OPENING_DONE : OPENING_OTHER_RANK;
     /* One log holds every rank. */
     if (input->takes_logs)
@@ -111,7 +111,7 @@ static enum opening judge(const struct input *input, const struct trace *trace, 
 enum opening input_open_file(const struct input *input, const char *path, struct trace **trace,
                              struct error *error)
 {
-    *trace = trace_open(path, error);
+    *trace = trace_open_or_log(path, message_sources, error);
 
     const enum opening opening = *trace ? judge(input, *trace, error) : OPENING_FAILED;
     if (opening == OPENING_DONE)

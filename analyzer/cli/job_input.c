@@ -65,7 +65,7 @@ static void read_file(const struct task *task, void *context)
         return;
 
     struct results *results = results_for(input, trace);
-    if (results->devices.count || !is_known(input->device) || trace_messages(trace)) {
+    if (results->devices.count || !is_known(input->device) || trace_log(trace)) {
         outcome->process = process_create(results);
         outcome->process->why_partial = why_partial(results);
         outcome->process->notes = notes_on_trace(results);

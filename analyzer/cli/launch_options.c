@@ -30,8 +30,6 @@ void launch_options_parse(struct launch_settings *settings, const struct command
     if (!settings->gpu && is_known(settings->gpu_count))
         fail("--gpus counts simulated GPUs: add --simulate GPU, or choose real ones with "
              "CUDA_VISIBLE_DEVICES");
-    if (is_known(settings->capacity) && settings->capacity < MIB)
-        fail("--capacity is only %s: add a unit, as in 16GiB", SIZE_TEXT(settings->capacity));
     if (settings->steps == 0)
         fail("--steps 0 would run nothing: give 1 or more");
 }

@@ -1,10 +1,12 @@
 #include "cli/options.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "byte_size.h"
 #include "util/error.h"
+#include "util/figure.h"
 
 static _Noreturn void print_help(const struct command *command, const struct option_spec *options)
 {
@@ -55,20 +57,36 @@ static int64_t parse_number(const struct option_spec *option, const char *value)
     return number;
 }
 
-static void store(const struct option_spec *option, const char *value)
+/* Whoever writes 24 or 24576 means GiB or MiB, and no card has less than a MiB. */
+static int64_t parse_size(const struct option_spec *option, const char *value)
 {
     uint64_t bytes;
 
+    if (!byte_size_parse(value, &bytes))
+        fail("--%s takes a size such as 16GiB, 15.9G or 512M, not '%s'", option->name, value);
+
+    const bool is_capacity = strcmp(option->name, "capacity") == 0;
+    const bool has_unit = value[strspn(value, " 0123456789")];
+    if (is_capacity && bytes == 0)
+        fail("--capacity takes a size above 0, such as 16GiB");
+    if (bytes && bytes < MIB && !has_unit)
+        fail("--%s is only %s: add a unit, as in %" PRIu64 "%s", option->name,
+             SIZE_TEXT((int64_t)bytes), bytes, bytes < KIB ? "GiB" : "MiB");
+    if (is_capacity && bytes < MIB)
+        fail("--capacity is only %s: give the card's size, as in 16GiB", SIZE_TEXT((int64_t)bytes));
+    return (int64_t)bytes;
+}
+
+static void store(const struct option_spec *option, const char *value)
+{
     if (option->text) {
         *option->text = value;
     } else if (option->words) {
         array_push(option->words, value);
     } else if (option->number) {
         *option->number = parse_number(option, value);
-    } else if (byte_size_parse(value, &bytes)) {
-        *option->size = (int64_t)bytes;
     } else {
-        fail("--%s takes a size such as 16GiB, 15.9G or 512M, not '%s'", option->name, value);
+        *option->size = parse_size(option, value);
     }
 }
 

@@ -9,7 +9,5 @@ struct scenario scenario_from(const struct scenario_options *given)
 
     if (given->gpu && !(scenario.gpu = simulation_find_gpu(given->gpu, &error)))
         fail("%s", error.message);
-    if (given->capacity == 0)
-        fail("--capacity takes a size above 0, such as 16GiB");
     return scenario;
 }

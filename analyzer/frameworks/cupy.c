@@ -3,7 +3,6 @@
 const struct framework cupy_framework = {
     .name = "CuPy",
     .pool_kind = VRT_POOL_CUPY,
-    .messages = 1U << SOURCE_CUPY,
     .sources = {"*-packages/cupy/*"},
 
     .raise_limit = {"Raise CUPY_GPU_MEMORY_LIMIT or the pool's set_limit()", LIMIT_REASON},

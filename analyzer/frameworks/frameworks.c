@@ -3,8 +3,13 @@
 #include "util/version.h"
 
 const struct framework *const frameworks[] = {
-    &pytorch_framework, &tensorflow_framework, &keras_framework,   &jax_framework,  &cupy_framework,
-    &rmm_framework,     &ggml_framework,       &darknet_framework, &cuda_framework, NULL,
+    &pytorch_framework,
+    &tensorflow_framework,
+    &keras_framework,
+    &jax_framework,
+    &cupy_framework,
+    &cuda_framework,
+    NULL,
 };
 
 const struct framework *framework_of(const struct pool_setup *setup)
@@ -12,15 +17,6 @@ const struct framework *framework_of(const struct pool_setup *setup)
     for (const struct framework *const *each = frameworks; setup->kind && *each; each++) {
         if ((*each)->pool_kind == setup->kind &&
             (!(*each)->pool_name || strcmp((*each)->pool_name, setup->name) == 0))
-            return *each;
-    }
-    return &cuda_framework;
-}
-
-const struct framework *framework_of_message(enum message_source source)
-{
-    for (const struct framework *const *each = frameworks; *each; each++) {
-        if ((*each)->messages >> source & 1)
             return *each;
     }
     return &cuda_framework;

@@ -3,7 +3,8 @@
 #define VRAMTRACE_FRAMEWORKS_FRAMEWORKS_H
 
 #include "frameworks/activity.h"
-#include "read/message/message.h"
+#include "read/trace.h"
+#include "util/figure.h"
 
 /* A fix as the framework's users would make it. Without an action, it offers none. Without a
  * reason, the advice gives one from its figures. */
@@ -40,7 +41,6 @@ struct framework {
     const char *name;
     uint32_t pool_kind;
     const char *pool_name; /* As the tracer records it, where frameworks share a kind. */
-    unsigned messages;     /* A bit for each message_source that is its own. */
     const char *version_property;
 
     /* These hold for every stack, since a program can use one framework on another's pool. */
@@ -60,9 +60,9 @@ struct framework {
     const char *fixed_mempools[2], *fixed_mempools_warning;
 
     /* Its words for the fixes of advice/rules.c. */
-    struct words raise_limit, suspected_limit, raise_fraction, cap_pool, memory_growth;
+    struct words raise_limit, raise_fraction, cap_pool, memory_growth;
     struct words empty_cache, async_allocator, share_graph_pool, synchronise;
-    struct words smaller_batch, less_memory, less_memory_unseen, checkpointing, clear_session;
+    struct words smaller_batch, less_memory, checkpointing, clear_session;
     struct words map_location;
     const char *no_grad;
     const char *expandable_needs; /* A sentence on where expandable segments work. */
@@ -70,7 +70,7 @@ struct framework {
 };
 
 extern const struct framework pytorch_framework, tensorflow_framework, keras_framework,
-    jax_framework, cupy_framework, rmm_framework, ggml_framework, darknet_framework;
+    jax_framework, cupy_framework;
 extern const struct framework cuda_framework;      /* For any other pool, and for none. */
 extern const struct framework *const frameworks[]; /* Ends with NULL. */
 
@@ -84,7 +84,6 @@ struct pool_setup {
 
 /* Never NULL. */
 const struct framework *framework_of(const struct pool_setup *setup);
-const struct framework *framework_of_message(enum message_source source);
 
 /* NULL where the input does not give it, as without tables. */
 const char *framework_version(const struct framework *framework, const struct tables *tables);

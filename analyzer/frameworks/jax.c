@@ -20,7 +20,6 @@ const struct framework jax_framework = {
     .name = "JAX",
     .pool_kind = VRT_POOL_BFC,
     .pool_name = "JAX",
-    .messages = 1U << SOURCE_JAX,
     .version_property = "jax_version",
 
     .activity_rules = activity_rules,

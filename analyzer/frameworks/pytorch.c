@@ -69,7 +69,6 @@ static uint64_t segment_for(uint64_t request)
 const struct framework pytorch_framework = {
     .name = "PyTorch",
     .pool_kind = VRT_POOL_PYTORCH,
-    .messages = 1U << SOURCE_PYTORCH | 1U << SOURCE_PYTORCH_ASYNC,
     .version_property = "pytorch_version",
 
     .activity_rules = activity_rules,
@@ -108,9 +107,6 @@ const struct framework pytorch_framework = {
     .synchronise = {"Synchronise the streams, or avoid record_stream()",
                     "A block is reused only once the other stream has caught up. wait_stream() "
                     "before the free does without the delay."},
-    .less_memory_unseen = {"Use bfloat16 autocast or activation checkpointing",
-                           "Both shrink the activations. Evaluate under torch.no_grad(), and keep "
-                           "loss.item(), not loss."},
     .checkpointing = {"Use activation checkpointing, or torch.autocast"},
     .map_location = {"torch.load(..., map_location=\"cpu\")"},
     .no_grad = "torch.no_grad()",

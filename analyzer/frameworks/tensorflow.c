@@ -16,7 +16,6 @@ const struct framework tensorflow_framework = {
     .name = "TensorFlow",
     .pool_kind = VRT_POOL_BFC,
     .pool_name = "TensorFlow",
-    .messages = 1U << SOURCE_TENSORFLOW,
 
     .activity_rules = activity_rules,
     .sources = {"*-packages/tensorflow/*", "*/__autograph_generated_file*"},

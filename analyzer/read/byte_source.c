@@ -1,5 +1,6 @@
 #include "read/byte_source.h"
 
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,7 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "util/memory.h"
+#include "util/array.h"
 #include "util/progress.h"
 
 /* Real snapshots and logs unpack to well under 100 times their size, and bombs to 1,000 or more. */
@@ -33,6 +34,8 @@ struct layer {
     z_stream gzip;
     ZSTD_DCtx *zstd;
     bool between_frames;
+
+    iconv_t converter;
 
     uint32_t bits;
     int bit_count;
@@ -108,6 +111,25 @@ static size_t produce_zstd(struct layer *layer, uint8_t *out, size_t room)
     return output.pos;
 }
 
+static size_t produce_text(struct layer *layer, uint8_t *out, size_t room)
+{
+    struct byte_source *text = &layer->inner->source;
+    const size_t longest_character = 4;
+    size_t room_left = room;
+
+    byte_source_need(text, longest_character);
+
+    size_t left = byte_source_available(text);
+    if (left)
+        iconv(layer->converter, (char **)&text->next, &left, (char **)&out, &room_left);
+    if (room_left < room)
+        return room - room_left;
+    return stop(
+        layer, left
+                   ? "is not in the encoding that its byte order mark names: save it again as UTF-8"
+                   : NULL);
+}
+
 static int base64_digit(uint8_t character)
 {
     if (character >= 'A' && character <= 'Z')
@@ -152,10 +174,39 @@ static struct layer *add_layer(struct layer *inner,
     return layer;
 }
 
-static bool starts_with(struct layer *file, const char *magic)
+static bool starts_with(struct layer *file, const char *magic, size_t length)
 {
-    return byte_source_need(&file->source, strlen(magic)) &&
-           memcmp(file->source.next, magic, strlen(magic)) == 0;
+    return byte_source_need(&file->source, length) && memcmp(file->source.next, magic, length) == 0;
+}
+
+static struct layer *follow_byte_order_mark(struct layer *layer)
+{
+    static const struct {
+        const char *mark;
+        size_t length;
+        const char *encoding;
+    } marks[] = {
+        {"\xef\xbb\xbf", 3, NULL},       {"\xff\xfe\0\0", 4, "UTF-32LE"},
+        {"\0\0\xfe\xff", 4, "UTF-32BE"}, {"\xff\xfe", 2, "UTF-16LE"},
+        {"\xfe\xff", 2, "UTF-16BE"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (!starts_with(layer, marks[i].mark, marks[i].length))
+            continue;
+        layer->source.next += marks[i].length;
+        if (!marks[i].encoding)
+            break;
+        layer = add_layer(layer, produce_text);
+        layer->converter = iconv_open("UTF-8", marks[i].encoding);
+        if (layer->converter == (iconv_t)-1)
+            layer->source.problem = "is in an encoding for which this system's iconv has no "
+                                    "module: save it again as UTF-8";
+        else
+            layer->source.encoding = marks[i].encoding;
+        break;
+    }
+    return layer;
 }
 
 struct byte_source *byte_source_open(int descriptor, const char *name)
@@ -167,18 +218,18 @@ struct byte_source *byte_source_open(int descriptor, const char *name)
     layer->descriptor = descriptor;
     layer->name = name;
     layer->file_size = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
-    if (starts_with(layer, "\x1f\x8b")) {
+    if (starts_with(layer, "\x1f\x8b", 2)) {
         layer = add_layer(layer, produce_gzip);
         ready = inflateInit2(&layer->gzip, GZIP_WINDOW_BITS) == Z_OK;
-    } else if (starts_with(layer, "\x28\xb5\x2f\xfd") ||
-               starts_with(layer, "\x50\x2a\x4d\x18")) { /* pzstd starts with an index. */
+    } else if (starts_with(layer, "\x28\xb5\x2f\xfd", 4) ||
+               starts_with(layer, "\x50\x2a\x4d\x18", 4)) { /* pzstd starts with an index. */
         layer = add_layer(layer, produce_zstd);
         layer->zstd = ZSTD_createDCtx();
         ready = layer->zstd != NULL;
     }
     if (!ready)
         layer->source.problem = "cannot be unpacked: the host is out of memory";
-    return &layer->source;
+    return &follow_byte_order_mark(layer)->source;
 }
 
 struct byte_source *byte_source_decode_base64(struct byte_source *text)
@@ -192,6 +243,8 @@ void byte_source_close(struct byte_source *source)
         inner = layer->inner;
         if (layer->produce == produce_gzip)
             inflateEnd(&layer->gzip);
+        if (layer->source.encoding)
+            iconv_close(layer->converter);
         ZSTD_freeDCtx(layer->zstd);
         free(layer);
     }

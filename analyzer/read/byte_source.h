@@ -1,4 +1,5 @@
-/* A file's bytes in order, unpacked on the way where it is gzip or zstd, in constant memory. */
+/* A file's bytes in order, in constant memory. On the way gzip and zstd are unpacked, and text with
+ * a byte order mark becomes UTF-8. */
 #ifndef VRAMTRACE_READ_BYTE_SOURCE_H
 #define VRAMTRACE_READ_BYTE_SOURCE_H
 
@@ -7,12 +8,14 @@
 #include <stdint.h>
 
 #define BYTE_SOURCE_CAPACITY ((size_t)128 << 10)
+#define INPUT_HEAD_BYTES 4096 /* A file is told by so much of its start. */
 
 struct byte_source {
     const uint8_t *next, *end; /* The caller advances `next`. */
     /* Why the bytes stopped early, as words that follow the file's name; or NULL. */
     const char *problem;
     bool is_packed;
+    const char *encoding; /* What the text was converted from, or NULL. */
 };
 
 /* Reads from the file's start, and leaves the descriptor's position alone. `name` is for the
@@ -37,6 +40,13 @@ static inline size_t byte_source_available(const struct byte_source *source)
 static inline bool byte_source_need(struct byte_source *source, size_t wanted)
 {
     return byte_source_available(source) >= wanted || byte_source_refill(source, wanted);
+}
+
+/* Makes a head available, and returns its length. */
+static inline size_t byte_source_head(struct byte_source *source)
+{
+    return byte_source_need(source, INPUT_HEAD_BYTES) ? INPUT_HEAD_BYTES
+                                                      : byte_source_available(source);
 }
 
 #endif

@@ -2,10 +2,15 @@
 #ifndef VRAMTRACE_READ_FOREIGN_H
 #define VRAMTRACE_READ_FOREIGN_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "read/byte_source.h"
+#include "util/error.h"
 
-/* What the file is, as words that follow "is"; or NULL if its head shows no such thing. */
-const char *foreign_file_kind(const uint8_t *head, size_t length);
+#define HOW_TO_RECORD "record one with `vramtrace run -o DIR -- COMMAND`"
+
+/* If the head shows such a file, sets an error that says what it is and what to do. */
+bool foreign_file_refuse(const uint8_t *head, size_t length, const char *path, struct error *error);
+
+/* Sets the error for text, should it turn out to hold no message. Reads nothing away. */
+void foreign_text_refuse(struct byte_source *text, const char *path, struct error *error);
 
 #endif

@@ -11,13 +11,13 @@
 #include "read/foreign.h"
 #include "read/message/message.h"
 #include "read/snapshot/reader.h"
+#include "read/snapshot/wrappings.h"
 #include "read/vrt_reader.h"
 #include "util/progress.h"
 
 static const struct input_format *const formats[] = {
     &vrt_format,
     &snapshot_format,
-    &log_format,
 };
 
 /* Returns a seekable copy of a pipe, or -1. */
@@ -53,31 +53,48 @@ static int open_seekable(const char *path)
     return copy;
 }
 
-#define HOW_TO_RECORD "record one with `vramtrace run -o DIR -- COMMAND`"
+/* A log that was emptied while its writer went on starts with a hole. */
+static bool is_text_after_zeros(struct byte_source *file)
+{
+    while (byte_source_need(file, 1) && !*file->next)
+        file->next++;
+
+    const size_t length = byte_source_head(file);
+    return log_format.recognises(file->next, length);
+}
 
 /* `file` is unpacked already, if it was packed. */
 static bool choose_format(struct trace *trace, struct byte_source *file, struct error *error)
 {
-    size_t length =
-        byte_source_need(file, INPUT_HEAD_BYTES) ? INPUT_HEAD_BYTES : byte_source_available(file);
-    const char *foreign = foreign_file_kind(file->next, length);
+    const size_t length = byte_source_head(file);
 
-    if (foreign)
-        return error_set(error, "%s is %s, and not a trace or a memory snapshot: " HOW_TO_RECORD,
-                         trace->path, foreign);
     if (file->is_packed && length > 0 && vrt_format.recognises(file->next, length))
         return error_set(error, "%s is a trace that was packed again: unpack it first",
                          trace->path);
+    if (!snapshot_is_from_torch_save(file->next, length) &&
+        foreign_file_refuse(file->next, length, trace->path, error))
+        return false;
     for (size_t i = 0; length > 0 && i < COUNT_OF(formats); i++) {
         if (formats[i]->recognises(file->next, length)) {
             trace->format = formats[i];
             return true;
         }
     }
+    if (is_text_after_zeros(file)) {
+        trace->format = trace->message_sources ? &log_format : NULL;
+        return trace->format ||
+               error_set(error, "%s is text, and not a trace: `vramtrace explain` reads a log",
+                         trace->path);
+    }
     if (file->problem)
         return error_set(error, "%s %s", trace->path, file->problem);
-    return error_set(error, "%s is %s: " HOW_TO_RECORD, trace->path,
-                     length ? "not a trace or a PyTorch memory snapshot" : "empty");
+    if (!byte_source_available(file))
+        return error_set(error, "%s is %s: " HOW_TO_RECORD, trace->path,
+                         length ? "nothing but zeros, and not a trace" : "empty");
+    return error_set(error,
+                     "%s is not a trace or a PyTorch memory snapshot, nor text in UTF-8 or with a "
+                     "byte order mark: save a log as UTF-8, or for a trace, " HOW_TO_RECORD,
+                     trace->path);
 }
 
 static bool open_by_content(struct trace *trace, struct error *error)
@@ -89,13 +106,20 @@ static bool open_by_content(struct trace *trace, struct error *error)
     struct byte_source *file = byte_source_open(trace->descriptor, NULL);
     bool chosen = choose_format(trace, file, error);
     byte_source_close(file);
-    return chosen && trace->format->open(trace, error);
+    return chosen && trace->format && trace->format->open(trace, error);
 }
 
 struct trace *trace_open(const char *path, struct error *error)
 {
+    return trace_open_or_log(path, NULL, error);
+}
+
+struct trace *trace_open_or_log(const char *path, const struct message_source *const *sources,
+                                struct error *error)
+{
     struct trace *trace = memory_zeroed(1, sizeof *trace);
 
+    trace->message_sources = sources;
     trace->path = string_format("%s", strcmp(path, "-") == 0 ? "standard input" : path);
     tables_init(&trace->tables);
     trace->descriptor = open_seekable(path);
@@ -129,7 +153,7 @@ bool trace_remove(const struct trace *trace)
 
 bool trace_read(struct trace *trace, struct event_batch *batch)
 {
-    if (trace->format->read(trace, batch))
+    if (trace->format->read && trace->format->read(trace, batch))
         return true;
     progress_clear();
     return false;
@@ -137,7 +161,8 @@ bool trace_read(struct trace *trace, struct event_batch *batch)
 
 void trace_rewind(struct trace *trace)
 {
-    trace->format->rewind(trace);
+    if (trace->format->rewind)
+        trace->format->rewind(trace);
 }
 
 void trace_warn(struct trace *trace, const char *format, ...)

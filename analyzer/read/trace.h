@@ -28,7 +28,8 @@ struct trace {
     char *path;
     int descriptor; /* Seekable, even where the input was a pipe. */
     const struct input_format *format;
-    void *reader; /* The format's own state. */
+    void *reader;                                        /* The format's own state. */
+    const struct message_source *const *message_sources; /* Those that a log is searched for. */
     struct tables tables;
     unsigned lacks;
     bool damaged;           /* The events stop early, and a warning says where. */
@@ -39,21 +40,23 @@ struct trace {
     const char *step_limit_warning; /* The one of them that says where --steps ended it, or NULL. */
 };
 
-#define INPUT_HEAD_BYTES 4096
-
 /* A row of the table in trace.c. The first format that recognises a file's head reads it. */
 struct input_format {
     const char *name;
     bool (*recognises)(const uint8_t *head, size_t length);
     /* Sets `reader` and `lacks`, and fills the tables. `close` follows even when it fails. */
     bool (*open)(struct trace *trace, struct error *error);
-    bool (*read)(struct trace *trace, struct event_batch *batch);
+    bool (*read)(struct trace *trace, struct event_batch *batch); /* Both NULL without events. */
     void (*rewind)(struct trace *trace);
     void (*close)(struct trace *trace);
 };
 
 /* The path "-" is standard input. The tables are whole on return, unless the file still grows. */
 struct trace *trace_open(const char *path, struct error *error);
+
+/* Likewise, and reads text as a log of these sources' messages. The list ends with NULL. */
+struct trace *trace_open_or_log(const char *path, const struct message_source *const *sources,
+                                struct error *error);
 void trace_close(struct trace *trace); /* Accepts NULL. */
 
 /* Removes the file, and what belongs to it. On failure, errno says why. */

@@ -7,9 +7,9 @@
 #include "util/terminal.h"
 
 struct explained_log {
-    const sentence_list *warnings;
+    sentence_list notes;
     struct sites sites;
-    ARRAY(struct message_explanation) messages;
+    message_explanation_list messages;
 };
 
 void print_explained_log(const struct terminal *terminal, struct explained_log *log);

@@ -38,16 +38,23 @@ static void analyse(struct trace *trace)
     results_destroy(results);
 }
 
-static void explain_messages(const message_list *messages)
+static void explain_messages(const struct trace *trace)
 {
-    array_for_each (message, messages) {
-        struct message_explanation explanation = message_explain(message);
+    message_explanation_list explanations = {0};
+    sentence_list notes = {0};
 
+    array_for_each (message, &trace_log(trace)->messages)
+        array_push(&explanations, message_explain(trace, message));
+    message_explanations_choose(&explanations, &notes);
+    require(explanations.count + notes.count > 0);
+    array_for_each (explanation, &explanations) {
         for (size_t i = 0; i < LEDGER_TERMS; i++)
-            require(ledger_value(&explanation.figures.ledger, &ledger_terms[i]) >= UNKNOWN);
-        require(explanation.advice.fixes.count > 0);
-        message_explanation_free(&explanation);
+            require(ledger_value(&explanation->figures.ledger, &ledger_terms[i]) >= UNKNOWN);
+        require(explanation->advice.fixes.count > 0 ||
+                message_has(explanation->message, FIGURE_HARMLESS));
     }
+    message_explanations_free(&explanations);
+    sentence_list_free(&notes);
 }
 
 static void export_one_way(struct trace *trace, size_t choice, FILE *out)
@@ -69,9 +76,9 @@ void fuzz_file(const void *bytes, size_t size)
         nowhere = fopen("/dev/null", "w");
     require(nowhere && write(file, bytes, size) == (ssize_t)size);
 
-    struct trace *trace = trace_open(path, &error);
-    if (trace && trace_messages(trace)) {
-        explain_messages(trace_messages(trace));
+    struct trace *trace = trace_open_or_log(path, message_sources, &error);
+    if (trace && trace_log(trace)) {
+        explain_messages(trace);
     } else if (trace) {
         analyse(trace);
         export_one_way(trace, size, nowhere);

@@ -158,7 +158,7 @@ def test_wheel_has_notices_and_can_be_linked_again_as_they_say(wheel, installed,
     with zipfile.ZipFile(wheel) as archive:
         names = [name for name in archive.namelist() if "/licenses/" in name]
         texts = {Path(name).stem: archive.read(name).decode() for name in names}
-    for library in ("elfutils", "libiberty", "zstd", "zlib", "xxHash", "liblzma", "bzip2"):
+    for library in ("elfutils", "libiberty", "yajl", "zstd", "zlib", "xxHash", "liblzma", "bzip2"):
         assert "Copyright" in texts[library]
         assert re.search(rf"{library} .* source: \S+=\d", texts["NOTICE"])
     assert "GNU LESSER GENERAL PUBLIC LICENSE" in texts["LGPL-3"]

@@ -1,23 +1,11 @@
 #include "read/message/log_lines.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdbool.h>
 
 #include "util/array.h"
 
 #define ESCAPE '\033'
-#define MAX_UTF8_BYTES 4
-
-enum encoding { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG };
-
-struct line_reader {
-    log_line_handler *handle;
-    void *context;
-    uint64_t number;
-    size_t length;
-    char line[LOG_MAX_LINE_BYTES + MAX_UTF8_BYTES + 1];
-};
 
 /* Escapes of one character each. */
 static const struct {
@@ -30,10 +18,10 @@ static const struct {
     {"&#x27;", '\''},  {"&lt;", '<'},    {"&gt;", '>'},   {"&amp;", '&'},
 };
 
-static char *put_utf8(char *out, uint32_t code)
+static char *put_escaped(char *out, uint32_t code)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    static const uint8_t leads[] = {0, 0xc0, 0xe0};
+    int trailing = (code >= 0x80) + (code >= 0x800);
 
     *out++ = (char)(leads[trailing] | code >> (6 * trailing));
     while (trailing--)
@@ -71,31 +59,40 @@ static size_t read_escape(const char *text, uint32_t *code)
     return read_hex_escape(text, code);
 }
 
-/* Text that was escaped twice has more backslashes, so a run of them counts as one. In the path
- * of a traceback's frame they are Windows's, and "\new" is no line break. */
+static bool follows(const char *line, const char *end, const char *word)
+{
+    return (size_t)(end - line) >= strlen(word) && !memcmp(end - strlen(word), word, strlen(word));
+}
+
+static bool follows_drive(const char *line, const char *end)
+{
+    return follows(line, end, "~") ||
+           (end - line >= 2 && end[-1] == ':' && strchr("CDEFGHXYZcd", end[-2]) &&
+            (end - line == 2 || !isalnum((unsigned char)end[-3])));
+}
+
+/* Text that was escaped twice has more backslashes, so a run of them counts as one. In a path they
+ * are Windows's, and "\new" is no line break. */
 static void unescape(char *line)
 {
-    const size_t opening_length = strlen(FRAME_OPENING);
     char *out = line;
     bool in_path = false;
 
     for (const char *in = line; *in;) {
         uint32_t code = 0;
 
-        if (in[0] == '\\' && in[1] == '\\') {
-            in++;
-            continue;
-        }
+        in += *in == '\\' ? strspn(in, "\\") - 1 : 0;
+        in_path |= *in == '\\' && follows_drive(line, out);
+
         size_t length = strchr("\\#^<&", *in) ? read_escape(in, &code) : 0;
         if (length && (!in_path || *in != '\\' || code == '"' || code >= 0x80)) {
-            out = put_utf8(out, code);
+            out = put_escaped(out, code);
             in += length;
         } else {
             *out++ = *in++;
         }
-        if (out[-1] == '"')
-            in_path = (size_t)(out - line) >= opening_length &&
-                      !memcmp(out - opening_length, FRAME_OPENING, opening_length);
+        if (out[-1] == '"' || (in_path && follows(line, out, ".py")))
+            in_path = follows(line, out, "File \"");
     }
     *out = '\0';
 }
@@ -139,12 +136,12 @@ static void remove_terminal_codes(char *line)
     *out = '\0';
 }
 
-static void finish_line(struct line_reader *reader)
+static void finish_line(struct line_cutter *cutter)
 {
-    char *rest = reader->line;
+    char *rest = cutter->line;
 
-    rest[reader->length] = '\0';
-    reader->length = 0;
+    rest[cutter->length] = '\0';
+    cutter->length = 0;
     if (strpbrk(rest, "\\#^<&"))
         unescape(rest);
     if (strpbrk(rest, "[\033"))
@@ -152,68 +149,19 @@ static void finish_line(struct line_reader *reader)
     while (rest) {
         const char *line = strsep(&rest, "\n\r");
 
-        /* A notebook's file keeps each line as a string in a list. */
-        if (*line && strcmp(line, "\",") != 0)
-            reader->handle(reader->context, line, reader->number);
+        /* What follows a JSON string's last line break is no line of the program's. */
+        if (line[strspn(line, " ")] && !(line[0] == '"' && strchr(",}", line[1])))
+            cutter->handle(cutter->context, line, cutter->number);
     }
 }
 
-static void add_byte(struct line_reader *reader, char byte)
+void log_lines_add(struct line_cutter *cutter, const char *text, size_t length)
 {
-    if (byte == '\n') {
-        finish_line(reader);
-        reader->number++;
-    } else if (byte) { /* PowerShell appends UTF-16 to a log that began in another encoding. */
-        reader->line[reader->length++] = byte;
-        if (reader->length == LOG_MAX_LINE_BYTES)
-            finish_line(reader);
+    for (const char *end = text + length; text < end; text++) {
+        if (*text && *text != '\n') /* Log rotation and crashes leave holes of zeros. */
+            cutter->line[cutter->length++] = *text;
+        if (*text == '\n' || cutter->length == LOG_MAX_LINE_BYTES)
+            finish_line(cutter);
+        cutter->number += *text == '\n';
     }
-}
-
-/* Without a byte order mark, UTF-16 shows by a zero in every second byte. */
-static enum encoding detect_encoding(const uint8_t *start, size_t length)
-{
-    if (length < 4)
-        return ENCODING_BYTES;
-    if ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1] && !start[3]))
-        return ENCODING_UTF16_LITTLE;
-    if ((start[0] == 0xfe && start[1] == 0xff) || (start[1] && !start[0] && !start[2]))
-        return ENCODING_UTF16_BIG;
-    return ENCODING_BYTES;
-}
-
-static void read_utf16(struct byte_source *source, bool big_endian, struct line_reader *reader)
-{
-    uint32_t previous = 0;
-
-    for (; byte_source_need(source, 2); source->next += 2) {
-        uint32_t unit = (uint32_t)source->next[!big_endian] << 8 | source->next[big_endian];
-        uint32_t code = unit;
-        char bytes[MAX_UTF8_BYTES];
-
-        if ((unit & 0xfc00) == 0xdc00)
-            code = 0x10000 + ((previous & 0x3ff) << 10 | (unit & 0x3ff));
-        previous = unit;
-        if ((unit & 0xfc00) == 0xd800)
-            continue;
-        for (const char *byte = bytes, *end = put_utf8(bytes, code); byte < end; byte++)
-            add_byte(reader, *byte);
-    }
-}
-
-void log_lines_read(struct byte_source *source, log_line_handler *handle, void *context)
-{
-    struct line_reader reader = {.handle = handle, .context = context, .number = 1};
-
-    byte_source_need(source, 4);
-    enum encoding encoding = detect_encoding(source->next, byte_source_available(source));
-    if (encoding != ENCODING_BYTES) {
-        read_utf16(source, encoding == ENCODING_UTF16_BIG, &reader);
-    } else {
-        for (; byte_source_need(source, 1); source->next = source->end) {
-            for (const uint8_t *byte = source->next; byte < source->end; byte++)
-                add_byte(&reader, (char)*byte);
-        }
-    }
-    finish_line(&reader);
 }

@@ -1,21 +1,20 @@
-/* Turns a log, as people save and paste it, into plain lines of UTF-8: it undoes UTF-16, colour
- * codes, and the escapes of JSON, Python and HTML. */
+/* Cuts text into plain lines, without colour codes or the escapes of JSON, Python and HTML. */
 #ifndef VRAMTRACE_READ_MESSAGE_LOG_LINES_H
 #define VRAMTRACE_READ_MESSAGE_LOG_LINES_H
 
+#include <stddef.h>
 #include <stdint.h>
 
-#include "read/byte_source.h"
+#define LOG_MAX_LINE_BYTES 16384 /* A longer line arrives in pieces. */
 
-/* How a frame of a Python traceback starts. */
-#define FRAME_OPENING "File \""
+struct line_cutter {
+    void (*handle)(void *context, const char *line, int64_t number);
+    void *context;
+    int64_t number; /* Of the file's line, which may hold several escaped ones. */
+    size_t length;
+    char line[LOG_MAX_LINE_BYTES + 1];
+};
 
-/* A longer line arrives in pieces. */
-#define LOG_MAX_LINE_BYTES 16384
-
-/* `number` counts the file's lines, each of which may hold several escaped ones. */
-typedef void log_line_handler(void *context, const char *line, uint64_t number);
-
-void log_lines_read(struct byte_source *source, log_line_handler *handle, void *context);
+void log_lines_add(struct line_cutter *cutter, const char *text, size_t length);
 
 #endif

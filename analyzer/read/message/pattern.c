@@ -1,42 +1,22 @@
 #include "read/message/pattern.h"
 
+#include <ctype.h>
 #include <string.h>
-
-#include "byte_size.h"
 
 #define MAX_SKIPPED 120
 #define MAX_NUMBER_LENGTH 40
 #define MAX_DIMENSIONS 16
 /* PyTorch prints 2^64 bytes for "unknown" and for "no limit". */
 #define LARGEST_REAL_SIZE 0x1p62L
+#define BEYOND_REAL_SIZES (-2)
 
 struct word {
     const char *text;
     int64_t value;
 };
 
-static const struct word figure_names[] = {
-    {"device", FIGURE_DEVICE},
-    {"needed", FIGURE_NEEDED},
-    {"requested", FIGURE_REQUESTED},
-    {"capacity", FIGURE_CAPACITY},
-    {"free", FIGURE_FREE},
-    {"limit", FIGURE_LIMIT},
-    {"pool_limit", FIGURE_POOL_LIMIT},
-    {"allocated", FIGURE_ALLOCATED},
-    {"reserved", FIGURE_RESERVED},
-    {"idle", FIGURE_IDLE},
-    {"private", FIGURE_PRIVATE_IDLE},
-    {"own", FIGURE_OWN},
-    {"pid", FIGURE_PROCESS_ID},
-    {"process", FIGURE_PROCESS_BYTES},
-    {"host", FIGURE_ON_HOST},
-    {"absurd", FIGURE_ABSURD},
-    {"limited", FIGURE_LIMITED},
-    {"harmless", FIGURE_HARMLESS},
-    {"expandable", FIGURE_EXPANDABLE},
-    {NULL, 0},
-};
+#define FIGURE_NAME(name) #name,
+static const char *const figure_names[] = {MESSAGE_FIGURES(FIGURE_NAME)};
 
 /* Every framework here means binary units, however it spells them. */
 static const struct word units[] = {
@@ -51,11 +31,6 @@ static const struct word element_types[] = {
     {"int16", 2},  {"uint16", 2},    {"int32", 4},       {"uint32", 4}, {"int64", 8},
     {"uint64", 8}, {"complex64", 8}, {"complex128", 16}, {NULL, 0},
 };
-
-static bool is_digit(char character)
-{
-    return byte_size_is_digit(character);
-}
 
 /* A line may have been wrapped between any two digits. */
 static const char *match_word(const char *word, const char *text)
@@ -86,7 +61,7 @@ static int take_digits(const char **text, bool across_lines, long double *value)
 {
     int count = 0;
 
-    for (; is_digit(**text) && count < MAX_NUMBER_LENGTH; count++) {
+    for (; isdigit(**text) && count < MAX_NUMBER_LENGTH; count++) {
         *value = *value * 10 + (*(*text)++ - '0');
         *text += across_lines && **text == '\n';
     }
@@ -106,14 +81,13 @@ static bool starts_group(const char *text)
 
 static int64_t real_size(long double bytes)
 {
-    return bytes < LARGEST_REAL_SIZE ? (int64_t)(bytes + 0.5L) : UNKNOWN;
+    return bytes < LARGEST_REAL_SIZE ? (int64_t)(bytes + 0.5L) : BEYOND_REAL_SIZES;
 }
 
-static const char *match_size(const char *text, int64_t *bytes)
+static const char *match_size(const char *text, int64_t unit, int64_t *bytes)
 {
     const int max_groups = 7;
     long double value = 0;
-    int64_t unit = 0;
 
     if (!take_digits(&text, true, &value))
         return NULL;
@@ -126,7 +100,7 @@ static const char *match_size(const char *text, int64_t *bytes)
         text++;
         decimals = take_digits(&text, true, &value);
     }
-    text = match_any_word(units, text, &unit);
+    text = unit ? text : match_any_word(units, text, &unit);
     value *= (long double)unit;
     while (decimals--)
         value /= 10;
@@ -134,14 +108,16 @@ static const char *match_size(const char *text, int64_t *bytes)
     return text;
 }
 
-/* Where no text follows it in the pattern, digits on the next line may not belong to it. */
+/* At a pattern's end, digits on the next line may be the rest of it, unless they start a time. */
 static const char *match_number(const char *text, bool ends_pattern, int64_t *number)
 {
     long double value = 0;
 
-    if (!take_digits(&text, !ends_pattern, &value) || (text[0] == '.' && is_digit(text[1])))
+    if (!take_digits(&text, !ends_pattern, &value) || (text[0] == '.' && isdigit(text[1])))
         return NULL;
-    *number = real_size(value);
+
+    bool may_go_on = *text == '\n' && !strspn(text + strspn(text, "\n0123456789"), "-:./%");
+    *number = may_go_on ? UNKNOWN : real_size(value);
     return text;
 }
 
@@ -149,40 +125,48 @@ static const char *match_shape(const char *text, int64_t *elements)
 {
     long double product = 1;
 
-    for (int i = 0; i < MAX_DIMENSIONS && is_digit(*text); i++) {
+    for (int i = 0; i < MAX_DIMENSIONS && isdigit(*text); i++) {
         long double dimension = 0;
 
         take_digits(&text, true, &dimension);
         product *= dimension;
         text += *text == ',';
     }
-    *elements = real_size(product);
+    *elements = known_or(real_size(product), UNKNOWN);
     return text;
 }
 
-/* `place` is what follows a pattern's '{'. */
+enum message_figure pattern_figure(const char *place)
+{
+    const size_t length = strcspn(place, "#=/}");
+    enum message_figure figure = 0;
+
+    while (figure < FIGURE_COUNT &&
+           (strncasecmp(figure_names[figure], place, length) != 0 || figure_names[figure][length]))
+        figure++;
+    return figure;
+}
+
 static const char *match_place(const char *place, const char *text, int64_t *figures)
 {
-    size_t length = strcspn(place, "#=}");
-    const struct word *name = figure_names;
+    const char *end = place + strcspn(place, "#=/}");
 
     if (match_word("shape}", place))
         return match_shape(text, &figures[FIGURE_ELEMENTS]);
     if (match_word("type}", place))
         return match_any_word(element_types, text, &figures[FIGURE_ELEMENT_BYTES]);
-    if (place[length] != '=' && !is_digit(*text))
+    if ((*end != '=' && !isdigit(*text)) || pattern_figure(place) == FIGURE_COUNT)
         return NULL;
-    while (name->text && (strncmp(name->text, place, length) != 0 || name->text[length]))
-        name++;
-    if (!name->text)
-        return NULL;
-    if (place[length] == '=') {
-        figures[name->value] = 1;
-        return text;
-    }
-    if (place[length] == '#')
-        return match_number(text, strchr("~", place[length + 2]) != NULL, &figures[name->value]);
-    return match_size(text, &figures[name->value]);
+
+    int64_t *figure = &figures[pattern_figure(place)];
+    *figure = 1;
+    if (*end != '=')
+        text = *end == '#' ? match_number(text, strchr("~", end[2]) != NULL, figure)
+                           : match_size(text, *end == '/' ? GIB : 0, figure);
+    if (figure == &figures[FIGURE_NEEDED] && *figure == BEYOND_REAL_SIZES)
+        figures[FIGURE_ABSURD] = 1;
+    *figure = known_or(*figure, UNKNOWN);
+    return text;
 }
 
 /* Matches up to the pattern's end or its next '~'. */
@@ -204,8 +188,10 @@ static const char *match_piece(const char *pattern, const char *text, int64_t *f
 
 size_t pattern_match(const char *pattern, const char *text, int64_t figures[FIGURE_COUNT])
 {
-    const char *end = match_piece(pattern, text, figures);
+    for (int i = 0; i < FIGURE_COUNT; i++)
+        figures[i] = UNKNOWN;
 
+    const char *end = match_piece(pattern, text, figures);
     while (end && (pattern = strchr(pattern, '~'))) {
         const char *from = end;
 

@@ -6,6 +6,7 @@
  * A pattern is written as its message reads, with these places in it:
  *   {figure}   a size with its unit, such as "1.50 GiB" or "800,000 bytes"
  *   {figure#}  a plain number
+ *   {figure/}  a plain number of GiB
  *   {figure=}  no text: the figure is 1
  *   {shape}    the dimensions of a tensor, "64,512,28"
  *   {type}     the name of a tensor's element type
@@ -13,34 +14,28 @@
 #ifndef VRAMTRACE_READ_MESSAGE_PATTERN_H
 #define VRAMTRACE_READ_MESSAGE_PATTERN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
-#include "read/message/message.h"
+#include "read/message/formats.h"
 
-/* No match is longer. */
-#define PATTERN_MAX_MATCH 512
+#define PATTERN_MAX_MATCH 512 /* No match is longer. */
 
 /* The character as squeezed text has it, or 0 if it is left out. */
 static inline char pattern_squeeze(char character)
 {
-    switch (character) {
-    case '"':
-    case '\'':
-    case '`':
-    case '*':
-    case '|':
-    case '\\':
+    if (character >= 'A' && character <= 'Z')
+        return (char)(character - 'A' + 'a');
+    if (character <= ' ' || character == 0x7f)
         return 0;
-    default:
-        if (character >= 'A' && character <= 'Z')
-            return (char)(character - 'A' + 'a');
-        return (char)(character > ' ' && character < 0x7f ? character : 0);
-    }
+    return (char)(character < 'a' || character > 'z' ? !strchr("\"'`*|\\>#", character) * character
+                                                     : character);
 }
 
-/* Matches at the start of `text`, which ends in a NUL. Returns the length of the match, and sets
- * the figures that it names; or returns 0, and may have set some. */
+/* `place` is what follows a '{'. FIGURE_COUNT for a name that no figure has. */
+enum message_figure pattern_figure(const char *place);
+
+/* Matches at the start of `text`, which ends in a NUL. Returns the length of the match, or 0.
+ * The figures that a match does not name are UNKNOWN. */
 size_t pattern_match(const char *pattern, const char *text, int64_t figures[FIGURE_COUNT]);
 
 #endif

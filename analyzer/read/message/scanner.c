@@ -1,339 +1,298 @@
-/* Ranks write into one log at once, so each has a stream of its own. A stream's text is squeezed
- * and scanned through a small window. A format's opening starts a message, and that format's
- * details fill it in until they are out of reach or another message starts. */
+/* Each line is squeezed, and searched for the start of a format's opening. Where one may start, the
+ * writer's next lines are added without their prefix. That passage is matched against the opening,
+ * and then against its details, until they are out of reach or another message starts. */
 #include "read/message/scanner.h"
 
 #include <ctype.h>
 
-#include "read/message/formats.h"
-#include "read/message/line_prefix.h"
-#include "read/message/log_lines.h"
+#include "read/message/failures.h"
 #include "read/message/pattern.h"
 #include "read/message/traceback.h"
-#include "util/text.h"
 
-#define MOST_STREAMS 4096
-#define WINDOW_BYTES 4096
-/* How far apart, in squeezed characters, the parts of one failure's message can be. */
+#define LINES_AHEAD 1024
+/* How far apart, in squeezed characters, the parts of one message can be. */
 #define REACH 700
+#define VAGUE_REACH 70
 #define ASCII 128
 
-struct line_start {
-    uint64_t position;
-    int64_t number, rank;
+struct row {
+    const struct message_format *format;
+    size_t source;
+    char head[24];  /* How its opening starts, squeezed. */
+    uint16_t later; /* The next row that starts with the same two characters, plus one. */
 };
 
-/* Positions count squeezed characters from the stream's start. */
-struct stream {
-    ARRAY(char) text; /* What has not been scanned. */
-    uint64_t position;
-    ARRAY(struct line_start) lines;
-    char last, gap; /* The last character that was kept, and what was dropped since. */
-
-    struct traceback traceback;
-    uint64_t traceback_position;
-
-    const struct message_format *format; /* Of the open message, or NULL. */
-    struct oom_message message;
-    struct traceback message_traceback;
-    uint64_t match_position;
-    bool began_in_bfc;
+struct origin {
+    uint16_t line, offset; /* The line counts from the passage's first. */
 };
 
 struct scanner {
-    struct tables *tables;
-    message_list *messages;
-    int64_t left_out;
-    ARRAY(struct stream) streams;
-    struct map stream_of_rank; /* Indexes. The first stream has no rank. */
-    size_t current;
-    bool awaits_number;
-    uint64_t formats_starting[ASCII][ASCII]; /* By their first two characters, as a set of rows. */
+    const struct message_source *const *sources;
+    struct log *log;
+    ARRAY(struct row) rows;
+    uint16_t first_row[ASCII][ASCII]; /* Plus one. For a second character of 0, any row. */
+    struct log_window window;
+    struct failures failures;
+    struct traceback_reader tracebacks;
+
+    struct prefix prefix;
+    ARRAY(char) text;
+    ARRAY(struct origin) origins;
+    int64_t next;        /* The line to consider next for the passage. */
+    bool after_stranger; /* The line before that was another writer's. */
+    int64_t last_opened; /* The line in which the latest full message began, plus one. */
 };
 
-int64_t message_request(const struct oom_message *message)
+static void add_text(struct scanner *scanner, int64_t index, const char *text)
 {
-    int64_t elements = message->figures[FIGURE_ELEMENTS];
-    int64_t element_bytes = message->figures[FIGURE_ELEMENT_BYTES];
-    int64_t product;
+    const char *line = window_line(&scanner->window, index)->text;
+    /* A line of nothing but digits is the rest of a number. */
+    char gap = text[strspn(text, "0123456789 ")] ? '\n' : 0;
+    size_t count = scanner->text.count;
 
-    if (!is_known(elements) || !is_known(element_bytes) ||
-        __builtin_mul_overflow(elements, element_bytes, &product))
-        return message->figures[FIGURE_REQUESTED];
-    return product;
-}
-
-/* A launcher's summary repeats a rank's message without the rank. */
-static bool repeats(const struct oom_message *message, const struct oom_message *earlier)
-{
-    return message->source == earlier->source &&
-           (message->rank == earlier->rank || !is_known(message->rank)) &&
-           !memcmp(message->figures, earlier->figures, sizeof message->figures) &&
-           !memcmp(message->processes, earlier->processes, sizeof message->processes);
-}
-
-static void keep_message(struct scanner *scanner, struct stream *stream)
-{
-    array_for_each (earlier, scanner->messages) {
-        if (repeats(&stream->message, earlier)) {
-            earlier->count++;
-            return;
-        }
-    }
-    if (scanner->messages->count == MOST_MESSAGES) {
-        scanner->left_out++;
-        return;
-    }
-    stream->message.stack = traceback_define(&stream->message_traceback, scanner->tables);
-    array_push(scanner->messages, stream->message);
-}
-
-static void close_message(struct scanner *scanner, struct stream *stream)
-{
-    if (stream->format)
-        keep_message(scanner, stream);
-    stream->format = NULL;
-    traceback_clear(&stream->message_traceback);
-}
-
-static void forget_figures(int64_t figures[FIGURE_COUNT])
-{
-    for (int i = 0; i < FIGURE_COUNT; i++)
-        figures[i] = UNKNOWN;
-}
-
-/* The first value wins, since later text may belong to something else. */
-static void take_figures(struct oom_message *message, int64_t figures[FIGURE_COUNT])
-{
-    struct listed_process process = {figures[FIGURE_PROCESS_ID], figures[FIGURE_PROCESS_BYTES]};
-
-    if (is_known(process.bytes) && message->process_count < MOST_LISTED_PROCESSES)
-        message->processes[message->process_count++] = process;
-    figures[FIGURE_PROCESS_ID] = figures[FIGURE_PROCESS_BYTES] = UNKNOWN;
-    for (int i = 0; i < FIGURE_COUNT; i++)
-        message->figures[i] = known_or(message->figures[i], figures[i]);
-}
-
-static bool restates_bfc(const struct stream *stream, const int64_t figures[FIGURE_COUNT])
-{
-    struct oom_message later = {0};
-
-    memcpy(later.figures, figures, sizeof later.figures);
-
-    int64_t size = known_or(message_request(&later), figures[FIGURE_NEEDED]);
-    int64_t logged = message_request(&stream->message);
-    /* The allocator's own line rounds the size to three digits or more. */
-    return stream->began_in_bfc &&
-           (!is_known(size) || !is_known(logged) || llabs(size - logged) <= logged / 100);
-}
-
-static void begin_message(struct scanner *scanner, struct stream *stream, uint64_t position)
-{
-    const struct line_start *line = array_last(&stream->lines);
-
-    while (line > stream->lines.items && line->position > position)
-        line--;
-    close_message(scanner, stream);
-    stream->message = (struct oom_message){.rank = line->rank, .line = line->number, .count = 1};
-    forget_figures(stream->message.figures);
-    stream->began_in_bfc = false;
-}
-
-static void open_format(struct scanner *scanner, struct stream *stream,
-                        const struct message_format *format, int64_t figures[FIGURE_COUNT],
-                        uint64_t position)
-{
-    bool is_near = stream->format && position < stream->match_position + REACH;
-    bool follows_vague = is_near && stream->message.is_vague;
-
-    if (format->role == FORMAT_VAGUE && is_near)
-        return;
-    if (!follows_vague && !(format->role == FORMAT_RESTATES_BFC && restates_bfc(stream, figures)))
-        begin_message(scanner, stream, position);
-    if (stream->traceback.frames.count && position < stream->traceback_position + REACH) {
-        traceback_clear(&stream->message_traceback);
-        stream->message_traceback = stream->traceback;
-        stream->traceback = (struct traceback){0};
-    }
-    stream->format = format;
-    stream->message.source = format->source;
-    stream->message.is_vague = format->role == FORMAT_VAGUE;
-    stream->match_position = position;
-    stream->began_in_bfc |= format->role == FORMAT_OPENS_BFC || format->role == FORMAT_RESUMES_BFC;
-    take_figures(&stream->message, figures);
-}
-
-/* Both return how far to move on, or 0 if nothing matches at `index`. */
-static size_t match_opening(struct scanner *scanner, struct stream *stream, size_t index)
-{
-    const char *text = stream->text.items + index;
-    int64_t figures[FIGURE_COUNT];
-
-    for (uint64_t rows = scanner->formats_starting[(int)text[0]][(int)text[1]]; rows;
-         rows &= rows - 1) {
-        const struct message_format *format = &message_formats[__builtin_ctzll(rows)];
-
-        if (format->role == FORMAT_RESUMES_BFC && stream->format &&
-            stream->format->role == FORMAT_OPENS_BFC)
-            continue;
-        forget_figures(figures);
-
-        size_t length = pattern_match(format->opening, text, figures);
-        if (length) {
-            open_format(scanner, stream, format, figures, stream->position + index);
-            return format->role == FORMAT_VAGUE ? 1 : length; /* A better one may overlap it. */
-        }
-    }
-    return 0;
-}
-
-static size_t match_detail(struct stream *stream, size_t index)
-{
-    const char *text = stream->text.items + index;
-    uint64_t position = stream->position + index;
-    int64_t figures[FIGURE_COUNT];
-
-    /* The BFC allocator lists every chunk before it gives its totals. */
-    if (!stream->format || !stream->format->details ||
-        (position > stream->match_position + REACH && stream->format->role != FORMAT_OPENS_BFC))
-        return 0;
-    for (const char *const *detail = stream->format->details; *detail; detail++) {
-        if (**detail == '{' ? !isdigit(*text) : pattern_squeeze(**detail) != *text)
-            continue;
-        forget_figures(figures);
-
-        size_t length = pattern_match(*detail, text, figures);
-        if (length) {
-            take_figures(&stream->message, figures);
-            stream->match_position = position;
-            return length;
-        }
-    }
-    return 0;
-}
-
-/* Leaves `lookahead` characters, in which a match may start that needs more text. */
-static void scan(struct scanner *scanner, struct stream *stream, size_t lookahead)
-{
-    size_t index = 0;
-    size_t passed_lines = 0;
-
-    array_reserve(&stream->text, stream->text.count + 1);
-    stream->text.items[stream->text.count] = '\0';
-    while (index + lookahead < stream->text.count) {
-        size_t length = match_opening(scanner, stream, index);
-
-        if (!length)
-            length = match_detail(stream, index);
-        index += length ? length : 1;
-    }
-    stream->text.count -= index;
-    stream->position += index;
-    memmove(stream->text.items, stream->text.items + index, stream->text.count);
-
-    while (passed_lines + 1 < stream->lines.count &&
-           stream->lines.items[passed_lines + 1].position <= stream->position)
-        passed_lines++;
-    stream->lines.count -= passed_lines;
-    if (passed_lines)
-        memmove(stream->lines.items, stream->lines.items + passed_lines,
-                stream->lines.count * sizeof(struct line_start));
-}
-
-static void add_text(struct stream *stream, const char *text, struct line_start line)
-{
-    size_t count = stream->text.count;
-
-    array_reserve(&stream->text, count + 2 * strlen(text));
+    array_reserve(&scanner->text, count + 2 * strlen(text) + 1);
+    array_reserve(&scanner->origins, scanner->text.capacity);
     for (; *text; text++) {
-        char kept = pattern_squeeze(*text);
+        const struct origin origin = {(uint16_t)(index - scanner->prefix.index),
+                                      (uint16_t)(text - line)};
+        const char kept = pattern_squeeze(*text);
 
-        if (!kept) {
-            stream->gap = (char)(stream->gap ? stream->gap : ' ');
-            continue;
+        if (index > scanner->prefix.index && *text == '"' && text[1] == ',' &&
+            strspn(text + 2, " \"") && strchr(text + 2, ':'))
+            break; /* The other fields of a JSON record. */
+        if (gap && isdigit(kept) && count && isdigit(scanner->text.items[count - 1])) {
+            scanner->origins.items[count] = origin;
+            scanner->text.items[count++] = gap;
         }
-        if (stream->gap && isdigit(kept) && isdigit(stream->last))
-            stream->text.items[count++] = stream->gap;
-        stream->text.items[count++] = stream->last = kept;
-        stream->gap = 0;
+        gap =
+            (char)(kept                                                                     ? 0
+                   : gap || !count || scanner->origins.items[count - 1].line != origin.line ? gap
+                                                                                            : ' ');
+        scanner->origins.items[count] = origin;
+        scanner->text.items[count] = kept;
+        count += kept != 0;
     }
-    stream->gap = '\n';
-    line.position = stream->position + stream->text.count;
-    if (count > stream->text.count)
-        array_push(&stream->lines, line);
-    stream->text.count = count;
+    scanner->text.items[scanner->text.count = count] = '\0';
 }
 
-/* A line without a rank may be the wrapped end of the one before it, so it stays in that stream. */
-static struct stream *stream_for(struct scanner *scanner, int64_t rank)
+static void extend(struct scanner *scanner, size_t length)
 {
-    if (is_known(rank)) {
-        if (!map_get(&scanner->stream_of_rank, (uint64_t)rank) &&
-            scanner->streams.count < MOST_STREAMS) {
-            map_put(&scanner->stream_of_rank, (uint64_t)rank, scanner->streams.count);
-            array_extend(&scanner->streams, scanner->streams.count + 1);
-        }
-        scanner->current = map_get(&scanner->stream_of_rank, (uint64_t)rank);
+    for (; scanner->text.count < length && scanner->next < scanner->window.end; scanner->next++) {
+        const char *text;
+        const enum kinship kinship = prefix_compare(&scanner->prefix, scanner->next, &text);
+
+        scanner->after_stranger = kinship == KIN_OTHER ||
+                                  (kinship == KIN_PART && scanner->after_stranger) ||
+                                  window_line(&scanner->window, scanner->next)->claimed;
+        if (!scanner->after_stranger)
+            add_text(scanner, scanner->next, text);
     }
-    return &scanner->streams.items[scanner->current];
 }
 
-static void handle_line(void *context, const char *line, uint64_t number)
+/* Whether an opening starts at `at`, or may once the text goes on. */
+static bool may_open(const struct scanner *scanner, size_t at)
+{
+    const char *text = scanner->text.items + at;
+
+    for (size_t next = scanner->first_row[(int)text[0]][(int)text[1]]; next;) {
+        const struct row *row = &scanner->rows.items[next - 1];
+
+        if (!strncmp(row->head, text, strnlen(text, strlen(row->head))))
+            return true;
+        next = row->later;
+    }
+    return false;
+}
+
+/* Neither "room" nor "layout of memory" is about running out. */
+static bool starts_word(struct scanner *scanner, size_t at)
+{
+    const struct origin origin = scanner->origins.items[at];
+    const char *text = window_line(&scanner->window, scanner->prefix.index + origin.line)->text;
+
+    return !origin.offset || !isalpha((unsigned char)text[origin.offset - 1]) ||
+           (islower(text[origin.offset - 1]) && isupper(text[origin.offset]));
+}
+
+/* Returns the row with the longest match, or NULL. */
+static const struct row *match_opening(struct scanner *scanner, size_t at, size_t *length)
+{
+    const char *text = scanner->text.items + at;
+    const struct row *best = NULL;
+    int64_t figures[FIGURE_COUNT];
+
+    *length = 0;
+    for (size_t next = scanner->first_row[(int)text[0]][(int)text[1]]; next;) {
+        const struct row *row = &scanner->rows.items[next - 1];
+        const size_t matched = strncmp(row->head, text, strlen(row->head))
+                                   ? 0
+                                   : pattern_match(row->format->opening, text, figures);
+
+        if (matched > *length && (row->format->role != FORMAT_LOOSE || starts_word(scanner, at))) {
+            *length = matched;
+            best = row;
+        }
+        next = row->later;
+    }
+    return best;
+}
+
+/* Returns where the last detail ends; or 0 if `is_doubtful`, and one comes twice. */
+static size_t read_details(struct scanner *scanner, struct oom_message *message, size_t end,
+                           bool is_doubtful)
+{
+    const enum format_role role = message->format->role;
+    int64_t figures[FIGURE_COUNT];
+    uint64_t seen = 0;
+
+    for (size_t at = end, length;
+         message->format->details && at < end + (role < FORMAT_VAGUE ? REACH : VAGUE_REACH);
+         at += length + !length) {
+        extend(scanner, at + PATTERN_MAX_MATCH);
+
+        const char first = scanner->text.items[at];
+        const struct row *next = first ? match_opening(scanner, at, &length) : NULL;
+        if (!first || (next && next->format->role < FORMAT_VAGUE))
+            break;
+        length = 0;
+        for (const char *const *detail = message->format->details; *detail && !length; detail++) {
+            const uint64_t bit = (uint64_t)1 << (detail - message->format->details);
+
+            if (**detail == '{' ? isdigit(first) : pattern_squeeze(**detail) == first)
+                length = pattern_match(*detail, scanner->text.items + at, figures);
+            if (length && is_doubtful && (seen & bit) && !is_known(figures[FIGURE_PID]))
+                return 0;
+            seen |= length ? bit : 0;
+        }
+        if (length) {
+            message_take_figures(message, figures);
+            end = at + length;
+        }
+    }
+    return end;
+}
+
+/* Returns how far into the passage the message goes. */
+static size_t read_message(struct scanner *scanner, const struct row *row, size_t at, size_t own)
+{
+    const int64_t index = scanner->prefix.index;
+    struct oom_message opened = {.source = scanner->sources[row->source],
+                                 .format = row->format,
+                                 .count = 1,
+                                 .line = window_line(&scanner->window, index)->number};
+    const size_t opening_end =
+        at + pattern_match(row->format->opening, scanner->text.items + at, opened.figures);
+    /* Writers without a prefix may be mixed beyond telling, and then only the first line counts. */
+    const bool is_doubtful =
+        !scanner->prefix.labels && scanner->last_opened && index <= scanner->last_opened;
+
+    prefix_name_writer(&scanner->prefix, scanner->origins.items[at].offset, &opened);
+    opened.stack = traceback_before(&scanner->tracebacks, &scanner->prefix);
+
+    struct oom_message message = opened;
+    size_t end = read_details(scanner, &message, opening_end, is_doubtful);
+    if (!end) {
+        scanner->text.items[scanner->text.count = own > opening_end ? own : opening_end] = '\0';
+        scanner->next = scanner->window.end;
+        message = opened;
+        end = read_details(scanner, &message, opening_end, false);
+    }
+    if (!message_is_vague(&message)) {
+        scanner->last_opened = index + 1;
+        scanner->log->sources_seen |= (uint64_t)1 << row->source;
+    }
+    failures_add(&scanner->failures, &message, index);
+    /* A better opening may overlap a vague one, or lie among its details. */
+    return row->format->role == FORMAT_VAGUE ? at + 1
+           : message_is_vague(&message)      ? opening_end
+                                             : end;
+}
+
+static void scan_line(struct scanner *scanner, int64_t index)
+{
+    const struct log_line *line = window_line(&scanner->window, index);
+
+    scanner->prefix.index = index;
+    scanner->text.count = 0;
+    add_text(scanner, index, line->text + line->claimed);
+    for (size_t at = 0, own = scanner->text.count, length; at < own; at++) {
+        if (!may_open(scanner, at))
+            continue;
+        scanner->prefix = prefix_find(&scanner->window, index, scanner->origins.items[at].offset);
+        scanner->next = index + 1;
+        scanner->after_stranger = false;
+        extend(scanner, own + 2);
+        if (may_open(scanner, at))
+            extend(scanner, at + PATTERN_MAX_MATCH);
+
+        const struct row *row = match_opening(scanner, at, &length);
+        for (size_t end = row ? read_message(scanner, row, at, own) : 0; at + 1 < end;) {
+            const struct origin origin = scanner->origins.items[++at];
+
+            window_line(&scanner->window, index + origin.line)->claimed = origin.offset + 1U;
+        }
+        scanner->text.items[scanner->text.count = own] = '\0';
+    }
+}
+
+void scanner_add_line(void *context, const char *text, int64_t number)
 {
     struct scanner *scanner = context;
-    struct line_start start = {.number = (int64_t)number};
-    const char *text = line_prefix_skip(line, &start.rank);
+    struct log_line *line = &scanner->window.lines[scanner->window.end++ % WINDOW_LINES];
 
-    /* "on device" and "0: " are one message, unless every line has such a label. */
-    if (isdigit((unsigned char)*line) && scanner->awaits_number) {
-        text = line;
-        start.rank = UNKNOWN;
+    free(line->text);
+    line->text = string_copy(text, strlen(text));
+    line->number = number;
+    line->claimed = line->word_count = line->is_split = 0;
+    for (size_t i = 0; scanner->sources[i]; i++) {
+        for (const char *const *sign = scanner->sources[i]->signs; *sign; sign++)
+            scanner->log->sources_seen |= (uint64_t)(strstr(text, *sign) != NULL) << i;
     }
-    scanner->awaits_number = text == line && text_ends_with(text, "on device");
-
-    struct stream *stream = stream_for(scanner, start.rank);
-    if (is_traceback_line(text)) {
-        scan(scanner, stream, 0);
-        if (stream->position > stream->traceback_position + REACH)
-            traceback_clear(&stream->traceback);
-        traceback_add_line(&stream->traceback, text);
-        stream->traceback_position = stream->position;
-    }
-    add_text(stream, text, start);
-    if (stream->text.count > WINDOW_BYTES)
-        scan(scanner, stream, PATTERN_MAX_MATCH);
+    if (scanner->window.end > LINES_AHEAD)
+        scan_line(scanner, scanner->window.end - LINES_AHEAD - 1);
 }
 
-static void index_formats(struct scanner *scanner)
+static void add_row(struct scanner *scanner, struct row row)
 {
-    for (size_t row = 0; row < message_format_count; row++) {
-        const char *opening = message_formats[row].opening;
+    for (const char *at = row.format->opening;
+         !strchr("{~", *at) && strlen(row.head) + 1 < sizeof row.head; at++)
+        row.head[strlen(row.head)] = pattern_squeeze(*at);
 
-        scanner->formats_starting[(int)pattern_squeeze(opening[0])]
-                                 [(int)pattern_squeeze(opening[1])] |= (uint64_t)1 << row;
-    }
+    uint16_t *firsts = scanner->first_row[(int)row.head[0]];
+    row.later = firsts[(int)row.head[1]];
+    array_push(&scanner->rows, row);
+    firsts[0] = firsts[(int)row.head[1]] = (uint16_t)scanner->rows.count;
 }
 
-int64_t messages_scan(struct byte_source *source, struct tables *tables, message_list *messages)
+struct scanner *scanner_create(struct trace *trace, struct log *log)
 {
     struct scanner *scanner = memory_zeroed(1, sizeof *scanner);
 
-    scanner->tables = tables;
-    scanner->messages = messages;
-    array_extend(&scanner->streams, 1);
-    index_formats(scanner);
-    log_lines_read(source, handle_line, scanner);
-    array_for_each (stream, &scanner->streams) {
-        scan(scanner, stream, 0);
-        close_message(scanner, stream);
-        traceback_clear(&stream->traceback);
-        array_free(&stream->text);
-        array_free(&stream->lines);
+    scanner->sources = trace->message_sources;
+    scanner->log = log;
+    scanner->failures.messages = &log->messages;
+    traceback_reader_init(&scanner->tracebacks, &trace->tables);
+    for (size_t i = 0; scanner->sources[i]; i++) {
+        for (const struct message_format *format = scanner->sources[i]->formats;
+             format && format->opening; format++)
+            add_row(scanner, (struct row){format, i, "", 0});
     }
+    return scanner;
+}
 
-    int64_t left_out = scanner->left_out;
-    array_free(&scanner->streams);
-    map_free(&scanner->stream_of_rank);
+int64_t scanner_finish(struct scanner *scanner)
+{
+    for (int64_t i = larger(scanner->window.end - LINES_AHEAD, 0); i < scanner->window.end; i++)
+        scan_line(scanner, i);
+    failures_finish(&scanner->failures);
+
+    const int64_t left_out = scanner->failures.left_out;
+    for (size_t i = 0; i < WINDOW_LINES; i++)
+        free(scanner->window.lines[i].text);
+    traceback_reader_free(&scanner->tracebacks);
+    array_free(&scanner->rows);
+    array_free(&scanner->text);
+    array_free(&scanner->origins);
     free(scanner);
     return left_out;
 }

@@ -2,10 +2,12 @@
 #ifndef VRAMTRACE_READ_MESSAGE_SCANNER_H
 #define VRAMTRACE_READ_MESSAGE_SCANNER_H
 
-#include "read/byte_source.h"
 #include "read/message/message.h"
 
-/* Returns how many messages were left out because there were over MOST_MESSAGES different ones. */
-int64_t messages_scan(struct byte_source *source, struct tables *tables, message_list *messages);
+struct scanner *scanner_create(struct trace *trace, struct log *log);
+void scanner_add_line(void *context, const char *text, int64_t number);
+
+/* Frees it. Returns how many messages were left out, as there were too many different ones. */
+int64_t scanner_finish(struct scanner *scanner);
 
 #endif

@@ -1,74 +1,148 @@
 #include "read/message/traceback.h"
 
-#include "read/message/log_lines.h"
+#include <ctype.h>
+#include <stdio.h>
+
 #include "util/text.h"
 
-#define HEADING "Traceback (most recent call last)"
-#define MOST_FRAMES 256
 #define LONGEST_FRAME 1024
+#define MOST_WRAPS 8
+#define MOST_LINES_BETWEEN_FRAMES 60
+#define MOST_STACKS 1000000
 
-bool is_traceback_line(const char *line)
+/* The groups are the file, the line and the function. Wrapping drops blanks. Where the line is
+ * missing, an arrow in the source points at it. */
+static const char *const frame_forms[FRAME_FORMS] = {
+    "^File *\"(.+)\", *line *([0-9]+), *in *([^ \"]+)",
+    "^File ([^\"]+):([0-9]+), *in *([^ (]+)",
+    "^File ([^\"]+):([0-9]+)$()",
+    "^(Cell In ?\\[[0-9 ]*\\]), line ([0-9]+),? ?i?n? ?([^(]*)",
+    "^(Input In \\[[0-9 ]*\\]|<ipython-input[^ ]*|[^ ][^(:]*\\.py|.:[^(:]*\\.py),?() in ([^(]+)",
+    "^([^ ].*):([0-9]+) *in *([^ ]+)$",
+    "^in (<.*>|[^ ]+):([0-9]+)$()",
+};
+
+struct text_line {
+    const char *text;
+    int length;
+};
+
+void traceback_reader_init(struct traceback_reader *reader, struct tables *tables)
 {
-    return text_starts_with(line, FRAME_OPENING) || text_starts_with(line, HEADING);
+    reader->stacks = (struct stack_builder){.tables = tables};
+    for (int i = 0; i < FRAME_FORMS; i++) {
+        if (regcomp(&reader->forms[i], frame_forms[i], REG_EXTENDED) != 0)
+            fail("the host is out of memory");
+    }
 }
 
-/* File "train.py", line 41, in main */
-static bool parse_frame(const char *line, struct traceback_frame *frame)
+void traceback_reader_free(struct traceback_reader *reader)
 {
-    const char *file = line + strlen(FRAME_OPENING);
-    const char *quote = strstr(file, "\", line ");
-    char *rest = NULL;
-
-    if (!quote || strlen(line) > LONGEST_FRAME)
-        return false;
-    frame->line = (uint32_t)strtoul(quote + strlen("\", line "), &rest, 10);
-    if (!text_starts_with(rest, ", in "))
-        return false;
-    rest += strlen(", in ");
-    frame->file = string_copy(file, (size_t)(quote - file));
-    frame->function = string_copy(rest, strcspn(rest, " \t\""));
-    return true;
+    stack_builder_free(&reader->stacks);
+    for (int i = 0; i < FRAME_FORMS; i++)
+        regfree(&reader->forms[i]);
 }
 
-void traceback_add_line(struct traceback *traceback, const char *line)
+static struct text_line without_margins(const char *text)
 {
-    struct traceback_frame frame;
+    while (is_margin(*text))
+        text++;
 
-    if (text_starts_with(line, HEADING))
-        traceback_clear(traceback);
-    else if (traceback->frames.count < MOST_FRAMES && parse_frame(line, &frame))
-        array_push(&traceback->frames, frame);
-    else
-        traceback->broken = true;
+    int length = (int)strlen(text);
+    while (length && is_margin(text[length - 1]) && text[length - 1] != '>')
+        length--;
+    return (struct text_line){text, length};
 }
 
-uint32_t traceback_define(const struct traceback *traceback, struct tables *tables)
+/* A line that is wrapped may have lost all but its start. */
+static bool starts_frame(struct text_line line)
 {
+    const char *text = line.text;
+    const char *blank = memchr(text, ' ', (size_t)line.length);
+    const bool is_path = strspn(text, "/~") || (isalpha(*text) && !strncmp(text + 1, ":\\", 2));
+
+    return (text_starts_with(text, "File") && strchr(" \"", text[4])) ||
+           text_starts_with(text, "Cell In") || text_starts_with(text, "Input In") ||
+           text_starts_with(text, "<ipython-input") || (is_path && !blank) ||
+           (text_starts_with(text, "in ") && isdigit(text[line.length - 1]) && strchr(text, ':')) ||
+           (strstr(text, ".py") && (is_path || (blank && isdigit(blank[-1]))) &&
+            memmem(text, (size_t)line.length, " in", 3) && !strstr(text, ": "));
+}
+
+/* Returns the length of the exception's name with which the line starts, or 0. */
+static int exception_length(const char *text)
+{
+    size_t length = strcspn(text, ": (");
+    bool is_name = memmem(text, length, "Error", 5) || memmem(text, length, "Exception", 9) ||
+                   memmem(text, length, "Interrupt", 9);
+
+    return is_name && strchr(":", text[length]) ? (int)length + 1 : 0;
+}
+
+/* Reads the frame that starts at lines[*at], and moves on past it. The lines are in reverse. */
+static uint32_t read_frame(struct traceback_reader *reader, const struct text_line *lines, int *at)
+{
+    char text[LONGEST_FRAME] = "";
+    regmatch_t groups[4];
+
+    for (int wraps = 0; wraps < MOST_WRAPS && *at >= 0; wraps++) {
+        const struct text_line *line = &lines[(*at)--];
+        int form = 0;
+
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%.*s", line->length, line->text);
+        while (form < FRAME_FORMS && regexec(&reader->forms[form], text, 4, groups, 0) != 0)
+            form++;
+        if (form == FRAME_FORMS && *at >= 0 && text_starts_with(lines[*at].text, "File "))
+            break;
+        if (form == FRAME_FORMS)
+            continue;
+
+        uint32_t number = (uint32_t)strtoul(text + groups[2].rm_so, NULL, 10);
+        for (int i = *at; form && i >= 0 && !starts_frame(lines[i]); i--) {
+            const size_t shaft = strspn(lines[i].text, "-");
+
+            if (shaft && lines[i].text[shaft] == '>')
+                number = (uint32_t)strtoul(lines[i].text + shaft + 1, NULL, 10);
+        }
+        text[groups[3].rm_eo] = text[groups[1].rm_eo] = '\0';
+        return stack_builder_python_frame(&reader->stacks, text + groups[1].rm_so, number,
+                                          text + groups[3].rm_so);
+    }
+    return 0;
+}
+
+uint32_t traceback_before(struct traceback_reader *reader, const struct prefix *prefix)
+{
+    struct text_line lines[WINDOW_LINES];
+    int count = 0, first = -1;
     uint32_t stack = 0;
 
-    if (traceback->broken)
-        return 0;
-    array_for_each (frame, &traceback->frames) {
-        struct vrt_record record = {
-            .kind = VRT_FRAME,
-            .frame.language = VRT_LANGUAGE_PYTHON,
-            .frame.function = tables_intern(tables, frame->function, strlen(frame->function)),
-            .frame.file = tables_intern(tables, frame->file, strlen(frame->file)),
-            .frame.line = frame->line,
-        };
-        struct vrt_stack call = {tables_define(tables, &record), tables->stacks.count - stack};
+    for (int64_t index = prefix->index - 1;
+         count - first < MOST_LINES_BETWEEN_FRAMES && window_line(prefix->window, index); index--) {
+        const char *text;
 
-        stack = tables_define(tables, &(struct vrt_record){VRT_STACK, .stack = call});
+        if (prefix_compare(prefix, index, &text) != KIN_WHOLE)
+            continue;
+
+        struct text_line line = lines[count] = without_margins(text);
+        /* An earlier exception ends the search, but the message's own may be wrapped after its
+         * name. */
+        if (strstr(text, "(most recent call last)") ||
+            (exception_length(line.text) && (count || exception_length(line.text) < line.length)))
+            break;
+        first = starts_frame(line) ? count : first;
+        count++;
+    }
+    for (int at = first; at >= 0 && reader->stacks.tables->stacks.count < MOST_STACKS;) {
+        if (!starts_frame(lines[at])) {
+            at--;
+            continue;
+        }
+
+        uint32_t frame = read_frame(reader, lines, &at);
+        if (!frame)
+            return 0;
+        stack = stack_builder_call(&reader->stacks, stack, frame);
     }
     return stack;
-}
-
-void traceback_clear(struct traceback *traceback)
-{
-    array_for_each (frame, &traceback->frames) {
-        free(frame->file);
-        free(frame->function);
-    }
-    array_free(&traceback->frames);
-    traceback->broken = false;
 }

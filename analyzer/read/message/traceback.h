@@ -1,24 +1,24 @@
-/* The latest Python traceback in a log. */
+/* The traceback before a message, as Python, IPython or rich prints it. */
 #ifndef VRAMTRACE_READ_MESSAGE_TRACEBACK_H
 #define VRAMTRACE_READ_MESSAGE_TRACEBACK_H
 
-#include "read/tables.h"
+#include <regex.h>
 
-struct traceback_frame {
-    char *file, *function;
-    uint32_t line;
+#include "read/message/prefix.h"
+#include "read/stack_builder.h"
+
+#define FRAME_FORMS 7
+
+struct traceback_reader {
+    struct stack_builder stacks;
+    regex_t forms[FRAME_FORMS];
 };
 
-struct traceback {
-    ARRAY(struct traceback_frame) frames; /* The outermost first. */
-    bool broken; /* A frame was wrapped or cut, so the rest might blame the wrong line. */
-};
+void traceback_reader_init(struct traceback_reader *reader, struct tables *tables);
+void traceback_reader_free(struct traceback_reader *reader);
 
-bool is_traceback_line(const char *line);
-void traceback_add_line(struct traceback *traceback, const char *line);
-
-/* Returns the stack's id, or 0. */
-uint32_t traceback_define(const struct traceback *traceback, struct tables *tables);
-void traceback_clear(struct traceback *traceback);
+/* Returns the stack's id; or 0 if there is none, or a frame is cut, so that the rest might blame
+ * the wrong line. */
+uint32_t traceback_before(struct traceback_reader *reader, const struct prefix *prefix);
 
 #endif

@@ -1,5 +1,11 @@
 #include "read/pickle/containers.h"
 
+/* What the parsed data may take, for each byte of the file. A real packed snapshot takes 20. */
+#define MOST_MEMORY_RATIO 128
+#define FREE_MEMORY_BYTES ((uint64_t)32 << 20)
+/* Keeps every index within 32 bits, even when the largest dict then doubles. */
+#define MOST_CELLS ((size_t)1 << 29)
+
 /* Returns where a copy of `items` starts, with room after it up to `capacity`. */
 static uint32_t store(struct pickle *pickle, const pickle_value *items, size_t count,
                       size_t capacity)
@@ -78,11 +84,24 @@ void container_append(struct container_builder *builder, pickle_value container,
                count * sizeof *items);
 }
 
-uint64_t container_builder_bytes(const struct container_builder *builder)
+bool container_builder_is_within_limits(const struct container_builder *builder,
+                                        size_t loose_values, uint64_t other_bytes,
+                                        const struct byte_source *source, struct error *error)
 {
-    return builder->pickle->containers.count * sizeof(struct pickle_container) +
-           builder->pickle->cells.count * sizeof(pickle_value) +
-           builder->shared_runs.capacity * sizeof(struct map_slot);
+    const struct pickle *pickle = builder->pickle;
+    const uint64_t bytes = pickle->containers.count * sizeof(struct pickle_container) +
+                           (pickle->cells.count + loose_values) * sizeof(pickle_value) +
+                           builder->shared_runs.capacity * sizeof(struct map_slot) + other_bytes;
+
+    if (pickle->cells.count + pickle->containers.count + loose_values > MOST_CELLS)
+        return error_set(error, "holds over 500 million values, which is the limit: "
+                                "record fewer with max_entries");
+    if (bytes > FREE_MEMORY_BYTES + MOST_MEMORY_RATIO * byte_source_file_position(source))
+        return error_set(error,
+                         "would take over %d times its size in memory, which is the limit: if you "
+                         "trust it, unpack it first",
+                         MOST_MEMORY_RATIO);
+    return true;
 }
 
 void container_builder_free(struct container_builder *builder)

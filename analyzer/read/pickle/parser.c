@@ -8,12 +8,6 @@
 #define MOST_OPEN_MARKS 64
 #define NEWEST_PROTOCOL 5
 #define LONGEST_INSTRUCTION 9
-/* What the parsed data may take, for each byte of the file. A real packed snapshot takes 20. */
-#define MOST_MEMORY_RATIO 128
-#define FREE_MEMORY_BYTES ((uint64_t)32 << 20)
-/* Keeps every index within 32 bits, even when the largest dict then doubles. */
-#define MOST_CELLS ((size_t)1 << 29)
-#define STRING_OVERHEAD_BYTES 96
 #define STEPS_BETWEEN_CHECKS 4096
 
 enum operation {
@@ -354,29 +348,10 @@ static inline bool step(struct parser *parser)
 
 static bool within_limits(struct parser *parser)
 {
-    const struct pickle *pickle = parser->builder.pickle;
-    uint64_t bytes = container_builder_bytes(&parser->builder) + parser->string_bytes +
-                     (parser->stack.count + parser->memo.count) * sizeof(pickle_value);
-
-    if (pickle->cells.count + pickle->containers.count + parser->stack.count > MOST_CELLS)
-        return error_set(parser->error, "holds over 500 million values, which is the limit: "
-                                        "record fewer with max_entries");
-    if (bytes > FREE_MEMORY_BYTES + MOST_MEMORY_RATIO * byte_source_file_position(parser->source))
-        return error_set(parser->error,
-                         "would take over %d times its size in memory, which is the limit: if you "
-                         "trust it, unpack it first",
-                         MOST_MEMORY_RATIO);
-    return true;
-}
-
-/* A packed file's checksum comes after its last byte. */
-static bool check_rest(struct parser *parser)
-{
-    struct byte_source *source = parser->source;
-
-    while (source->is_packed && byte_source_need(source, 1))
-        source->next = source->end;
-    return !source->problem || cut_short(parser);
+    return container_builder_is_within_limits(&parser->builder, parser->stack.count,
+                                              parser->string_bytes +
+                                                  parser->memo.count * sizeof(pickle_value),
+                                              parser->source, parser->error);
 }
 
 bool pickle_parse(struct pickle *pickle, struct byte_source *source, struct tables *tables,
@@ -399,5 +374,5 @@ bool pickle_parse(struct pickle *pickle, struct byte_source *source, struct tabl
     container_builder_free(&parser.builder);
     array_free(&parser.stack);
     array_free(&parser.memo);
-    return parser.stopped && check_rest(&parser);
+    return parser.stopped;
 }

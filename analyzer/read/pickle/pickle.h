@@ -45,6 +45,9 @@ struct pickle_list {
 /* Interns the strings in `tables`. The error's words follow the file's name. */
 bool pickle_parse(struct pickle *pickle, struct byte_source *source, struct tables *tables,
                   struct error *error);
+/* The same data, from JSON. */
+bool pickle_parse_json(struct pickle *pickle, struct byte_source *source, struct tables *tables,
+                       struct error *error);
 void pickle_free(struct pickle *pickle);
 
 static inline pickle_value pickle_make(enum pickle_type type, uint64_t content)

@@ -357,7 +357,7 @@ bool snapshot_extract(struct snapshot *snapshot, const struct pickle *pickle, st
         pickle_type_of(root) == PICKLE_LIST ? root : get_named(&extractor, root, "segments");
 
     if (!is_snapshot(&extractor, segments))
-        return error_set(error, "is a pickle without \"segments\", so not a memory snapshot: "
+        return error_set(error, "holds data without \"segments\", so not a memory snapshot: "
                                 "torch.cuda.memory._dump_snapshot() writes one");
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         extractor.action_names[i] = snapshot_key(tables, actions[i].name);

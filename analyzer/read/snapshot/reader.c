@@ -1,13 +1,11 @@
 #include "read/snapshot/reader.h"
 
 #include "read/snapshot/history.h"
+#include "read/snapshot/wrappings.h"
 #include "util/figure.h"
 
 #define BATCH_RECORDS 1024
 #define MOST_RECORDS_AN_EVENT 2
-#define PICKLE_PROTOCOL_OPCODE 0x80
-
-static const char viewer_key[] = "\"base64\":";
 
 /* A list of events that is being handed out. */
 struct track {
@@ -24,54 +22,6 @@ struct snapshot_reader {
     uint64_t start_time, time;
     struct vrt_record records[BATCH_RECORDS];
 };
-
-static bool is_pickle(const uint8_t *head, size_t length)
-{
-    const uint8_t oldest = 2, plausible = 9;
-
-    return length >= 2 && head[0] == PICKLE_PROTOCOL_OPCODE && head[1] >= oldest &&
-           head[1] <= plausible;
-}
-
-/* Where the base64 of the viewer's page starts, or NULL. */
-static const uint8_t *find_embedded(const uint8_t *head, size_t length)
-{
-    const uint8_t *key = memmem(head, length, viewer_key, strlen(viewer_key));
-
-    if (!key || !memmem(head, length, "local_files", strlen("local_files")))
-        return NULL;
-    key += strlen(viewer_key);
-
-    const uint8_t *quote = memchr(key, '"', (size_t)(head + length - key));
-    return quote ? quote + 1 : NULL;
-}
-
-static bool recognises(const uint8_t *head, size_t length)
-{
-    return is_pickle(head, length) || find_embedded(head, length);
-}
-
-static bool load(struct trace *trace, struct snapshot *snapshot, struct error *error)
-{
-    struct byte_source *source = byte_source_open(trace->descriptor, trace->path);
-    struct pickle pickle;
-
-    byte_source_need(source, INPUT_HEAD_BYTES);
-
-    size_t length = byte_source_available(source);
-    const uint8_t *embedded =
-        is_pickle(source->next, length) ? NULL : find_embedded(source->next, length);
-    if (embedded) {
-        source->next = embedded;
-        source = byte_source_decode_base64(source);
-    }
-
-    bool loaded = pickle_parse(&pickle, source, &trace->tables, error) &&
-                  snapshot_extract(snapshot, &pickle, &trace->tables, error);
-    pickle_free(&pickle);
-    byte_source_close(source);
-    return loaded;
-}
 
 static void define_pool(struct tables *tables, struct device_history *device)
 {
@@ -161,7 +111,7 @@ static bool open_snapshot(struct trace *trace, struct error *error)
 
     trace->reader = reader;
     trace->lacks = TRACE_LACKS_DRIVER | TRACE_LACKS_END;
-    if (!load(trace, &reader->snapshot, &cause) || !prepare_devices(trace, reader, &cause))
+    if (!snapshot_load(trace, &reader->snapshot, &cause) || !prepare_devices(trace, reader, &cause))
         return error_set(error, "%s %s", trace->path, cause.message);
     prepare_times(trace, reader);
     return true;
@@ -302,5 +252,5 @@ static void close_snapshot(struct trace *trace)
 }
 
 const struct input_format snapshot_format = {
-    "snapshot", recognises, open_snapshot, read_snapshot, rewind_snapshot, close_snapshot,
+    "snapshot", snapshot_recognises, open_snapshot, read_snapshot, rewind_snapshot, close_snapshot,
 };

@@ -1,4 +1,4 @@
-/* Reads PyTorch's memory snapshots: the pickle, or the viewer's page with the pickle inside. */
+/* Reads PyTorch's memory snapshots. */
 #ifndef VRAMTRACE_READ_SNAPSHOT_READER_H
 #define VRAMTRACE_READ_SNAPSHOT_READER_H
 

@@ -7,7 +7,7 @@ void stack_importer_init(struct stack_importer *importer, const struct pickle *p
 {
     *importer = (struct stack_importer){
         .pickle = pickle,
-        .tables = tables,
+        .builder.tables = tables,
         .name_key = snapshot_key(tables, "name"),
         .file_key = snapshot_key(tables, "filename"),
         .line_key = snapshot_key(tables, "line"),
@@ -18,8 +18,7 @@ void stack_importer_init(struct stack_importer *importer, const struct pickle *p
 void stack_importer_free(struct stack_importer *importer)
 {
     map_free(&importer->lists);
-    map_free(&importer->frames);
-    map_free(&importer->stacks);
+    stack_builder_free(&importer->builder);
     free(importer->frame_of_dict);
 }
 
@@ -51,43 +50,22 @@ static bool is_recorder(const char *function)
 static uint32_t import_frame(struct stack_importer *importer, pickle_value dict)
 {
     const struct pickle *pickle = importer->pickle;
-    struct tables *tables = importer->tables;
+    struct tables *tables = importer->builder.tables;
     int64_t line = pickle_integer(pickle_get(pickle, dict, importer->line_key), 0);
-    struct vrt_record record = {
-        .kind = VRT_FRAME,
-        .frame.function = pickle_string(pickle_get(pickle, dict, importer->name_key)),
-        .frame.file = pickle_string(pickle_get(pickle, dict, importer->file_key)),
-        .frame.line = line > 0 && line <= UINT32_MAX ? (uint64_t)line : 0,
+    struct vrt_frame frame = {
+        .function = pickle_string(pickle_get(pickle, dict, importer->name_key)),
+        .file = pickle_string(pickle_get(pickle, dict, importer->file_key)),
+        .line = line > 0 && line <= UINT32_MAX ? (uint64_t)line : 0,
     };
-    uint64_t key = hash_bytes(&record.frame, sizeof record.frame);
-    uint32_t id = (uint32_t)map_get(&importer->frames, key);
+    const char *function = tables_string(tables, frame.function);
 
-    if (id)
-        return id;
-    if (strcmp(tables_string(tables, record.frame.file), "??") == 0)
-        record.frame.file = 0;
-    if (is_python(tables_string(tables, record.frame.file), record.frame.line))
-        record.frame.language = VRT_LANGUAGE_PYTHON;
-    else if (strcmp(tables_string(tables, record.frame.function), VRT_CUT_NAME) == 0)
-        record.frame.language = VRT_LANGUAGE_CUT;
-    id = is_recorder(tables_string(tables, record.frame.function)) ? LEFT_OUT
-                                                                   : tables_define(tables, &record);
-    map_put(&importer->frames, key, id);
-    return id;
-}
-
-static uint32_t add_call(struct stack_importer *importer, uint32_t parent, uint32_t frame)
-{
-    uint64_t key = (uint64_t)parent << 32 | frame;
-    uint32_t id = (uint32_t)map_get(&importer->stacks, key);
-
-    if (!id) {
-        struct vrt_stack stack = {frame, importer->tables->stacks.count - parent};
-
-        id = tables_define(importer->tables, &(struct vrt_record){VRT_STACK, .stack = stack});
-        map_put(&importer->stacks, key, id);
-    }
-    return id;
+    if (strcmp(tables_string(tables, frame.file), "??") == 0)
+        frame.file = 0;
+    if (is_python(tables_string(tables, frame.file), frame.line))
+        frame.language = VRT_LANGUAGE_PYTHON;
+    else if (strcmp(function, VRT_CUT_NAME) == 0)
+        frame.language = VRT_LANGUAGE_CUT;
+    return is_recorder(function) ? LEFT_OUT : stack_builder_frame(&importer->builder, frame);
 }
 
 uint32_t stack_import(struct stack_importer *importer, pickle_value frames)
@@ -108,7 +86,7 @@ uint32_t stack_import(struct stack_importer *importer, pickle_value frames)
         if (!*frame)
             *frame = import_frame(importer, list.items[i]);
         if (*frame != LEFT_OUT)
-            stack = add_call(importer, stack, *frame);
+            stack = stack_builder_call(&importer->builder, stack, *frame);
     }
     map_put(&importer->lists, key, (uint64_t)stack + 1);
     return stack;

@@ -3,12 +3,13 @@
 #define VRAMTRACE_READ_SNAPSHOT_STACKS_H
 
 #include "read/pickle/pickle.h"
+#include "read/stack_builder.h"
 
 struct stack_importer {
     const struct pickle *pickle;
-    struct tables *tables;
+    struct stack_builder builder;
     pickle_value name_key, file_key, line_key;
-    struct map lists, frames, stacks; /* Each gives the id of what has been seen. */
+    struct map lists; /* The stack of each that has been seen, plus one. */
     uint32_t *frame_of_dict;
 };
 

@@ -11,7 +11,11 @@ static void json_message(struct json *json, struct explained_log *log,
     json_null(json, "pid");
     json_figure(json, "rank", message->rank);
     json_figure(json, "device", message->figures[FIGURE_DEVICE]);
-    json_string(json, "source", message_source_name(message->source));
+    json_string(json, "source", explanation->source_name);
+    json_string(json, "program",
+                explanation->program->is_anonymous || explanation->program == &host_program
+                    ? NULL
+                    : explanation->program->source.name);
     json_integer(json, "log_line", message->line);
     json_string(json, "summary", explanation->advice.summary);
     json_diagnosis_fields(json, &explanation->figures, &explanation->diagnosis);
@@ -21,11 +25,11 @@ static void json_message(struct json *json, struct explained_log *log,
     array_for_each (inference, &explanation->inferred)
         json_string(json, inference->key, inference->text);
     json_end_object(json);
-    if (is_known(message->figures[FIGURE_HARMLESS]))
-        json_bool(json, "fatal", false);
+    if (message_has(message, FIGURE_HARMLESS) || message_has(message, FIGURE_FATAL))
+        json_bool(json, "fatal", !message_has(message, FIGURE_HARMLESS));
     else
         json_null(json, "fatal");
-    json_integer(json, "count", message->count);
+    json_integer(json, "count", known_or(message->figures[FIGURE_OOMS], message->count));
     json_site(json, "site", &log->sites, message->stack);
     json_begin_array(json, "stranded_by");
     json_end_array(json);
@@ -40,5 +44,5 @@ void json_explained_log_fields(struct json *json, struct explained_log *log)
     array_for_each (explanation, &log->messages)
         json_message(json, log, explanation);
     json_end_array(json);
-    json_strings(json, "notes", log->warnings->items, log->warnings->count);
+    json_strings(json, "notes", log->notes.items, log->notes.count);
 }

@@ -1,0 +1,214 @@
+#include "read/message/prefix.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+
+#define NEAR_LINES 256
+#define SEQUEL_WORDS 4
+#define MOST_RANK_DIGITS 7
+#define DIGITS "0123456789"
+#define MIX(hash, value) (((hash) ^ (uint32_t)(value)) * 16777619U)
+
+struct log_line *window_line(struct log_window *window, int64_t index)
+{
+    bool is_held = index >= 0 && index < window->end && index >= window->end - WINDOW_LINES;
+
+    return is_held ? &window->lines[index % WINDOW_LINES] : NULL;
+}
+
+/* "ERROR", "[warn]", "level=INFO", and glog's "W0314". */
+static bool is_level(const char *word, size_t length)
+{
+    static const char levels[] = " e w i f d p error warning warn info debug critical fatal stdout "
+                                 "stderr level=error level=warn level=info level=debug ";
+    char name[16] = " ";
+    size_t used = 1;
+
+    if (length == 5 && strchr("EWIF", *word) && strspn(word + 1, DIGITS) == 4)
+        return true;
+    for (size_t i = 0; i < length && used < sizeof name - 2; i++) {
+        if (!strchr("[]<:", word[i]))
+            name[used++] = (char)tolower((unsigned char)word[i]);
+    }
+    name[used] = ' ';
+    return strstr(levels, name);
+}
+
+/* A word also ends with a colon or a bracket, which some tools put right before the text. */
+static struct log_word read_word(const char *text, size_t at)
+{
+    struct log_word word = {.start = (uint16_t)at};
+
+    for (bool ends = false; !ends && text[at] && !is_margin(text[at]);) {
+        uint32_t run = 0;
+        size_t start = at, digits = 0;
+
+        do {
+            run = MIX(run, text[at]);
+            digits += isdigit(text[at]) != 0;
+        } while (isalnum(text[at++]) && isalnum((unsigned char)text[at]));
+        bool joins = start > word.start && text[start] == ':' && isalnum(text[start - 1]) &&
+                     isdigit((unsigned char)text[at]);
+        word.hash = MIX(word.hash, run);
+        word.shape = MIX(word.shape, digits ? '0' : run);
+        word.has_digit |= digits > 0;
+        word.is_stamp |= joins || (digits >= 10 && digits == at - start);
+        ends = !joins && (text[start] == ':' || (text[start] == ']' && text[at] != ':'));
+    }
+    word.end = (uint16_t)at;
+    if (is_level(text + word.start, at - word.start))
+        word = (struct log_word){0, 0, word.start, word.end, word.has_digit, true};
+    return word;
+}
+
+static const struct log_line *split_line(struct log_window *window, int64_t index)
+{
+    struct log_line *line = window_line(window, index);
+
+    for (size_t at = 0; line && !line->is_split;) {
+        while (is_margin(line->text[at]))
+            at++;
+        line->is_split = !line->text[at] || line->word_count == MOST_WORDS;
+        if (!line->is_split)
+            at = (line->words[line->word_count++] = read_word(line->text, at)).end;
+    }
+    return line;
+}
+
+static uint32_t sequel_of(const struct log_line *line, int place)
+{
+    uint32_t hash = 0;
+
+    for (int i = place; i < place + SEQUEL_WORDS && i < line->word_count; i++)
+        hash = MIX(hash, line->words[i].shape);
+    return hash;
+}
+
+/* Whether `least` lines nearby have the word in that place, and another text from `text_place`. */
+static bool recurs(struct log_window *window, int64_t index, int place, int text_place, int least)
+{
+    const struct log_line *line = split_line(window, index);
+    const uint32_t sequel = sequel_of(line, text_place);
+
+    for (int step = 2; step < 2 * NEAR_LINES && least; step++) {
+        const struct log_line *near = split_line(window, index + (step % 2 ? -step : step) / 2);
+
+        least -= near && place < near->word_count &&
+                 near->words[place].hash == line->words[place].hash &&
+                 sequel_of(near, text_place) != sequel;
+    }
+    return !least;
+}
+
+struct prefix prefix_find(struct log_window *window, int64_t index, size_t offset)
+{
+    const struct log_line *line = split_line(window, index);
+    struct prefix prefix = {window, index, 0, 0};
+    int before = 0;
+
+    while (before < line->word_count && line->words[before].end <= offset)
+        before++;
+    for (const struct log_word *word = line->words; prefix.word_count < before; word++) {
+        const char *text = line->text + word->start;
+        const size_t length = word->end - word->start;
+
+        if (!word->is_stamp &&
+            (memmem(text, length, "Error:", 6) || memmem(text, length, "Exception:", 10)))
+            break;
+        if (!word->is_stamp && recurs(window, index, prefix.word_count, before, 1))
+            prefix.labels |= 1U << prefix.word_count;
+        else if (!word->is_stamp && !word->has_digit)
+            break;
+        prefix.word_count++;
+    }
+    return prefix;
+}
+
+static int64_t rank_at(const char *digits, const char *endings)
+{
+    const size_t length = strspn(digits, DIGITS);
+
+    return length && length <= MOST_RANK_DIGITS && strspn(digits + length, endings)
+               ? strtol(digits, NULL, 10)
+               : UNKNOWN;
+}
+
+/* "[rank3]", "rank=3", "[default3]", mpirun's "[1,3]<stderr>", or srun's "3: ". */
+static int64_t find_rank(const char *text, const char *end)
+{
+    static const char *const labels[] = {"[rank",  "(rank",  "[default",
+                                         " rank=", "(rank=", "[rank="};
+    const char *first = text + strspn(text, " ");
+
+    for (const char *at = text; at < end; at++) {
+        int64_t rank = *at == ',' && strstr(at, "]<std") == at + 1 + strspn(at + 1, DIGITS)
+                           ? rank_at(at + 1, "]")
+                           : UNKNOWN;
+        for (size_t i = 0; !is_known(rank) && strchr("[( ", *at) && i < COUNT_OF(labels); i++) {
+            const size_t length = strlen(labels[i]);
+
+            if (strncasecmp(at, labels[i], length) == 0)
+                rank = rank_at(at + length + strspn(at + length, ": "), "]), /");
+        }
+        if (is_known(rank))
+            return rank;
+    }
+    return !strncmp(first + strspn(first, DIGITS), ": ", 2) ? rank_at(first, ":") : UNKNOWN;
+}
+
+void prefix_name_writer(const struct prefix *prefix, size_t offset, struct oom_message *message)
+{
+    const struct log_line *line = window_line(prefix->window, prefix->index);
+
+    message->rank = find_rank(line->text, line->text + offset);
+    for (int i = 0; i < prefix->word_count; i++) {
+        const size_t used = strlen(message->writer);
+
+        if (prefix->labels >> i & 1)
+            snprintf(message->writer + used, WRITER_BYTES - used, "%08x", line->words[i].hash);
+    }
+}
+
+/* For words of one shape. A bare number may as well be the start of the text. */
+static bool may_count_on(const char *one, const char *other)
+{
+    return !strchr(" \t", one[strspn(one, DIGITS ".")]) ||
+           fabs(strtod(one, NULL) - strtod(other, NULL)) < NEAR_LINES;
+}
+
+enum kinship prefix_compare(const struct prefix *prefix, int64_t index, const char **text)
+{
+    const struct log_line *first = split_line(prefix->window, prefix->index);
+    const struct log_line *line = split_line(prefix->window, index);
+    int place = 0;
+
+    for (*text = line->text; place < prefix->word_count && place < line->word_count; place++) {
+        const struct log_word *own = &first->words[place], *word = &line->words[place];
+        const char *own_text = first->text + own->start, *word_text = line->text + word->start;
+        const bool is_alike = own->shape == word->shape;
+        const bool is_clock =
+            is_alike && memchr(own_text, '.', own->end - own->start) &&
+            strcspn(own_text, ".") + 1 + strspn(strchr(own_text, '.') + 1, DIGITS) + 2 >=
+                (size_t)(own->end - own->start);
+
+        if (own->hash != word->hash && !(own->is_stamp && word->is_stamp) &&
+            !(is_clock && may_count_on(own_text, word_text))) {
+            const char own_end = first->text[own->end - 1], end = line->text[word->end - 1];
+            const bool is_label = prefix->labels >> place & 1;
+
+            if (is_alike &&
+                (is_label || recurs(prefix->window, index, place, prefix->word_count, 1)))
+                return KIN_OTHER;
+            if (!is_alike && prefix->labels >> place &&
+                ((word->is_stamp && word->has_digit) ||
+                 ((own_end == end || (isalnum(own_end) && isalnum(end)) || !isalnum(*word_text)) &&
+                  recurs(prefix->window, index, place, prefix->word_count, 2))))
+                return KIN_OTHER;
+            if (!is_alike || !may_count_on(own_text, word_text))
+                break;
+        }
+        *text = line->text + word->end;
+    }
+    return (uint64_t)prefix->labels >> place ? KIN_PART : KIN_WHOLE;
+}
