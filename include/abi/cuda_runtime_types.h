@@ -22,6 +22,7 @@ typedef CUuuid cudaUUID_t;
 typedef struct cudaArray *cudaArray_t;
 typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
 typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
+typedef struct cudaGraphExecUpdateResultInfo_st cudaGraphExecUpdateResultInfo;
 typedef struct cudaLaunchAttribute_st cudaLaunchAttribute;
 
 /* Any other error has the number of the driver's. */

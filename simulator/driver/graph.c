@@ -233,6 +233,31 @@ CUresult cuGraphInstantiateWithParams(CUgraphExec *executable, CUgraph graph,
     return result;
 }
 
+static CUgraphExecUpdateResultInfo difference_between(CUgraphExec executable, CUgraph graph)
+{
+    if (graph->node_count != executable->node_count)
+        return (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
+    for (size_t index = 0; index < graph->node_count; index++) {
+        if (graph->nodes[index]->type != executable->graph->nodes[index]->type)
+            return (CUgraphExecUpdateResultInfo){CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED,
+                                                 graph->nodes[index], NULL};
+    }
+    return (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_SUCCESS};
+}
+
+CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph,
+                              CUgraphExecUpdateResultInfo *outcome)
+{
+    GRAPH_ENTER(graph);
+    REQUIRE_VALUE(object_is(OBJECT_GRAPH_EXEC, executable) && outcome);
+    *outcome = difference_between(executable, graph);
+    REQUIRE(outcome->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    graph->references++;
+    release_graph(executable->graph);
+    executable->graph = graph;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphExecDestroy(CUgraphExec executable)
 {
     EXEC_ENTER(executable);

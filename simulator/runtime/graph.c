@@ -96,6 +96,13 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream)
     return IN_CONTEXT(driver.cuGraphLaunch(executable, stream));
 }
 
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo *outcome)
+{
+    return WITHOUT_CONTEXT(
+        driver.cuGraphExecUpdate(executable, graph, (CUgraphExecUpdateResultInfo *)outcome));
+}
+
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable)
 {
     return WITHOUT_CONTEXT(driver.cuGraphExecDestroy(executable));

@@ -156,6 +156,35 @@ static void a_node_can_be_freed_by_the_next_launch(void)
     HOLDS(512 * MIB);
 }
 
+static CUgraph graph_of_empty_nodes(int count)
+{
+    CUgraph graph;
+    CUgraphNode node;
+
+    CHECK(cuGraphCreate(&graph, 0));
+    while (count--)
+        CHECK(cuGraphAddEmptyNode(&node, graph, NULL, 0));
+    return graph;
+}
+
+static void only_a_graph_of_the_same_form_updates_another(void)
+{
+    CUgraphExecUpdateResultInfo outcome;
+    CUgraphExec executable;
+
+    open_card();
+    CHECK(cuGraphInstantiateWithFlags(&executable, graph_of_empty_nodes(2), 0));
+    FAILS(cuGraphExecUpdate_v2(executable, graph_of_empty_nodes(3), &outcome),
+          GRAPH_EXEC_UPDATE_FAILURE);
+    EQUALS(outcome.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+
+    CUgraph same = graph_of_empty_nodes(2);
+    CHECK(cuGraphExecUpdate_v2(executable, same, &outcome));
+    EQUALS(outcome.result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+    CHECK(cuGraphDestroy(same));
+    CHECK(cuGraphLaunch(executable, NULL));
+}
+
 static void a_per_thread_launch_is_captured(void)
 {
     const CUlaunchConfig shape = {1, 1, 1, 1, 1, 1, .hStream = NULL};
@@ -247,6 +276,7 @@ int main(int argc, char **argv)
         PORTABLE_SCENARIO(an_event_draws_a_stream_into_a_capture),
         PORTABLE_SCENARIO(a_captured_allocation_happens_at_launch),
         PORTABLE_SCENARIO(a_node_can_be_freed_by_the_next_launch),
+        PORTABLE_SCENARIO(only_a_graph_of_the_same_form_updates_another),
         PORTABLE_SCENARIO(a_per_thread_launch_is_captured),
         SCENARIO(loading_a_module_writes_its_logs),
         SCENARIO(the_runtime_recovers_from_a_failure_and_a_reset),
