@@ -50,27 +50,65 @@ static inline uint8_t *vrt_put_string(uint8_t *out, const char *text, size_t len
     return out + length;
 }
 
-/* `last_address` starts each chunk at 0, and may be NULL for a definition. */
-static inline uint8_t *vrt_put_record(uint8_t *out, const struct vrt_record *record,
-                                      uint64_t *last_address)
+static inline uint8_t *vrt_put_fields(uint8_t *out, uint32_t kind, const uint64_t *fields,
+                                      int count)
 {
-    uint8_t *payload = out + 2;
-    uint8_t *end = payload;
-    int first = 0;
-    int count = VRT_MAX_FIELDS;
+    uint8_t *end = out + 2;
 
-    while (count > 0 && record->fields[count - 1] == 0)
+    while (count > 0 && fields[count - 1] == 0)
         count--;
-    if (last_address && vrt_is_block_kind(record->kind)) {
-        end = vrt_put_varint(end, vrt_zigzag(record->fields[0] - *last_address));
-        *last_address = record->fields[0];
-        first = 1;
-    }
-    for (int i = first; i < count; i++)
-        end = vrt_put_varint(end, record->fields[i]);
-    out[0] = (uint8_t)record->kind;
-    out[1] = (uint8_t)(end - payload);
+    for (int i = 0; i < count; i++)
+        end = vrt_put_varint(end, fields[i]);
+    out[0] = (uint8_t)kind;
+    out[1] = (uint8_t)(end - out - 2);
     return end;
+}
+
+/* For any record but a block's. */
+static inline uint8_t *vrt_put_record(uint8_t *out, const struct vrt_record *record)
+{
+    return vrt_put_fields(out, record->kind, record->fields, VRT_MAX_FIELDS);
+}
+
+/* For a block's event, whose address is stored as `code`. `last_layer` starts each chunk at 0. */
+static inline uint8_t *vrt_put_block(uint8_t *out, const struct vrt_record *event, uint64_t code,
+                                     uint64_t *last_layer)
+{
+    const struct vrt_block_alloc *block = &event->block_alloc;
+
+    if (event->kind != VRT_BLOCK_ALLOC)
+        return vrt_put_fields(out, event->kind, (uint64_t[]){code, block->pool, block->stack}, 3);
+
+    const uint64_t fields[] = {
+        code,
+        block->pool,
+        block->stack,
+        block->requested,
+        block->rounding,
+        block->stream,
+        block->serial,
+        vrt_zigzag(block->layer - *last_layer),
+        block->shape,
+    };
+    *last_layer = block->layer;
+    return vrt_put_fields(out, event->kind, fields, VRT_MAX_FIELDS);
+}
+
+/* What the blocks of a chunk are coded against. Each chunk starts with zeros. */
+struct vrt_last_block {
+    uint64_t address, layer;
+};
+
+/* For any event, in a chunk that does not have short ones. */
+static inline uint8_t *vrt_put_event(uint8_t *out, const struct vrt_record *event,
+                                     struct vrt_last_block *last)
+{
+    if (!vrt_is_block_kind(event->kind))
+        return vrt_put_record(out, event);
+
+    const uint64_t code = vrt_zigzag(event->fields[0] - last->address);
+    last->address = event->fields[0];
+    return vrt_put_block(out, event, code, &last->layer);
 }
 
 #endif

@@ -41,6 +41,13 @@ enum vrt_kind {
     VRT_THREAD = 7,
     VRT_DEVICE = 8,
     VRT_POOL = 9,
+    VRT_LAYER = 10,
+    VRT_SAME_LAYER = 11,
+    VRT_ROLE = 12,
+    VRT_SURVEY = 13,
+    VRT_KEEPER = 14,
+    VRT_KEPT = 15,
+    VRT_LAST_DEFINITION = VRT_KEPT,
 
     /* Events of a pool. Only these four store their address as a difference. */
     VRT_BLOCK_ALLOC = 16,
@@ -122,6 +129,34 @@ static inline int vrt_is_on_card(uint64_t memory)
     return memory <= VRT_MEMORY_VIRTUAL;
 }
 
+static inline int vrt_is_on_host(uint64_t memory)
+{
+    return memory == VRT_MEMORY_PINNED_HOST || memory == VRT_MEMORY_REGISTERED_HOST;
+}
+
+enum vrt_role_kind {
+    VRT_ROLE_WEIGHT = 1,
+    VRT_ROLE_GRADIENT = 2,
+    VRT_ROLE_OPTIMIZER_STATE = 3,
+    VRT_ROLE_COMMUNICATION = 4,
+};
+
+enum vrt_survey_reason {
+    VRT_SURVEY_GROWTH = 1,
+    VRT_SURVEY_REQUEST = 2,
+    VRT_SURVEY_EXIT = 3,
+    VRT_SURVEY_OOM = 4,
+};
+
+enum vrt_keeper_kind {
+    VRT_KEEPER_REFERENCE = 1,
+    VRT_KEEPER_GRAPH = 2,
+    VRT_KEEPER_GARBAGE = 3,     /* A cycle that Python's collector can free. */
+    VRT_KEEPER_GRAPH_CYCLE = 4, /* One through autograd's graph, where it cannot follow. */
+    VRT_KEEPER_EXCEPTION = 5,
+    VRT_KEEPER_NATIVE = 6,
+};
+
 enum vrt_gap_reason { VRT_GAP_MAX_SIZE = 1, VRT_GAP_WRITE_FAILED = 2, VRT_GAP_OVERRUN = 3 };
 
 /* A "maybe" field holds 0 for unknown, else its value plus one. */
@@ -140,6 +175,7 @@ struct vrt_module {
 
 struct vrt_frame {
     uint64_t language, module, address, function, file, line;
+    uint64_t class_name; /* Of a Python method. */
 };
 
 struct vrt_stack {
@@ -162,9 +198,41 @@ struct vrt_pool {
     uint64_t kind, device, name, flags;
 };
 
+/* A module of a model. One without a `model` has no name yet, and only that has a caller. */
+struct vrt_layer {
+    uint64_t class_name, path, model; /* Strings. */
+    uint64_t caller;
+};
+
+struct vrt_same_layer {
+    uint64_t earlier, later;
+};
+
+/* What the block with that serial is to a parameter. The last three repeat the block's own. */
+struct vrt_role {
+    uint64_t serial, kind, layer, name;
+    uint64_t stack, block_layer, requested;
+};
+
+struct vrt_survey {
+    uint64_t reason, time, is_complete, oom_time, oom_stack;
+};
+
+struct vrt_keeper {
+    uint64_t survey, kind;
+    uint64_t path, function, origin, container; /* Strings. */
+    uint64_t tensors, length, limit;
+};
+
+struct vrt_kept {
+    uint64_t keeper, device, stack, layer, bytes, blocks;
+};
+
 struct vrt_block_alloc {
     uint64_t address, pool, stack, requested, rounding, stream;
     uint64_t serial; /* In checkpoints: its place among all of the process's allocations. */
+    uint64_t layer;  /* Stored as the difference from the chunk's last. */
+    uint64_t shape;  /* A string. */
 };
 
 /* Serves all three kinds of free. */
@@ -183,6 +251,7 @@ struct vrt_pool_totals {
 
 struct vrt_pool_oom {
     uint64_t pool, stack, requested, needed, stream, private_pool, maybe_limit;
+    uint64_t layer, shape;
 };
 
 struct vrt_pool_setting {
@@ -277,6 +346,12 @@ struct vrt_record {
         struct vrt_thread thread_definition;
         struct vrt_device device;
         struct vrt_pool pool;
+        struct vrt_layer layer;
+        struct vrt_same_layer same_layer;
+        struct vrt_role role;
+        struct vrt_survey survey;
+        struct vrt_keeper keeper;
+        struct vrt_kept kept;
         struct vrt_block_alloc block_alloc;
         struct vrt_block_free block_free;
         struct vrt_segment segment;

@@ -249,13 +249,15 @@ struct advice advice_for_device(struct results *results, const struct device_sum
 {
     struct subject allocated = subject_of_moment(results, device->allocated_peak, device->id,
                                                  &device->setup, &device->passes);
-    struct subject reserved = allocated;
+    struct subject reserved = allocated, end = allocated;
     struct advice advice = advice_about(ABOUT_PEAK, allocated);
 
     reserved.moment = device->reserved_peak;
+    end.moment = device->end;
     /* Idle bytes cost nothing unless they took the pool well beyond what it ever needed. */
     if (subject_matters(&reserved, device_wasted(device)))
         advise(&advice, ABOUT_RESERVED_PEAK, &reserved);
+    advise(&advice, ABOUT_END, &end);
     allocated.leaks = leaks;
     allocated.steps = steps;
     allocated.wasted = device_wasted(device);
@@ -263,9 +265,10 @@ struct advice advice_for_device(struct results *results, const struct device_sum
     return advice;
 }
 
-struct advice advice_for_leak(const struct leak *leak)
+struct advice advice_for_leak(struct sites *sites, const struct leak *leak)
 {
-    return advice_about(ABOUT_LEAK, (struct subject){.framework = leak->framework, .leak = leak});
+    return advice_about(
+        ABOUT_LEAK, (struct subject){.framework = leak->framework, .sites = sites, .leak = leak});
 }
 
 struct advice advice_for_creep(const struct creep *creep)

@@ -51,7 +51,7 @@ struct advice advice_for_device(struct results *results, const struct device_sum
                                 const struct leaks *leaks, const struct step_table *steps);
 
 /* Each has one finding and one fix. */
-struct advice advice_for_leak(const struct leak *leak);
+struct advice advice_for_leak(struct sites *sites, const struct leak *leak);
 struct advice advice_for_creep(const struct creep *creep);
 
 void advice_free(struct advice *advice);

@@ -45,14 +45,16 @@ struct explanation explanation_of(const struct details *details)
         array_push(&explanation.ooms,
                    (struct explained_oom){oom, steps_number_at(named, oom->at.event_number),
                                           steps_number_before(named, oom->at.event_number),
-                                          advice});
+                                          shares_at_oom(&results->sites, oom), advice});
     }
     array_for_each (device, &details->devices) {
         if (device->device && !had_oom(results, device->device))
-            array_push(&explanation.devices,
-                       (struct explained_device){
-                           device->device, advice_for_device(results, device->device,
-                                                             &device->leaks, &device->step_table)});
+            array_push(
+                &explanation.devices,
+                (struct explained_device){
+                    device->device,
+                    advice_for_device(results, device->device, &device->leaks, &device->step_table),
+                    shares_now(results, device->id)});
     }
     return explanation;
 }
@@ -69,10 +71,14 @@ struct explanation explain_process(struct results *results)
 
 void explanation_free(struct explanation *explanation)
 {
-    array_for_each (oom, &explanation->ooms)
+    array_for_each (oom, &explanation->ooms) {
         advice_free(&oom->advice);
-    array_for_each (device, &explanation->devices)
+        array_free(&oom->kept_by);
+    }
+    array_for_each (device, &explanation->devices) {
         advice_free(&device->advice);
+        array_free(&device->kept_by);
+    }
     array_free(&explanation->ooms);
     array_free(&explanation->devices);
 }

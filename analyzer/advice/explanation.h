@@ -9,12 +9,14 @@ struct explained_oom {
     const struct oom *oom;
     int64_t step;       /* From 1, or UNKNOWN. */
     int64_t after_step; /* Where it lies between steps, the one before; or UNKNOWN. */
+    share_list kept_by;
     struct advice advice;
 };
 
 struct explained_device {
     const struct device_summary *device;
     struct advice advice;
+    share_list kept_by; /* Now, if the program is running and was asked. */
 };
 
 struct explanation {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "advice/keeping.h"
 #include "advice/rules.h"
 #include "analysis/holders.h"
 
@@ -21,9 +22,10 @@ static struct site_text amount_of(int64_t bytes, int64_t blocks)
     return amount;
 }
 
-static void add_leak(struct advice *advice, const struct leak *leak, char *pattern,
+static void add_leak(struct advice *advice, const struct subject *subject, char *pattern,
                      const char *doubt, const char *fix)
 {
+    const struct leak *leak = subject->leak;
     const char *unit = leak->is_afterwards ? "turn" : "step";
 
     advice_add_finding(
@@ -36,10 +38,24 @@ static void add_leak(struct advice *advice, const struct leak *leak, char *patte
                            : "",
         doubt);
     free(pattern);
-    if (memory_is_on_host(leak->memory))
+    if (leak->kept_by.count && leak->kind != LEAK_GROWING_BLOCK &&
+        leak->kind != LEAK_PRIVATE_POOLS && !vrt_is_on_host(leak->memory)) {
+        char *remedy = keeper_remedy(subject->sites, leak->kept_by.items);
+
+        advice_add_fix(advice, NULL, "%s", remedy);
+        free(remedy);
+    }
+    if (vrt_is_on_host(leak->memory))
         fix = "This is pinned host memory, which cannot be paged out. Reuse one staging buffer, "
               "and keep copies in ordinary memory.";
     advice_add_fix(advice, NULL, "%s", fix ? fix : leak->framework->drop_leak);
+}
+
+static const char *doubt_about(const struct leak *leak)
+{
+    if (leak->is_of_passing_code)
+        return " The line that allocates them is a new one in each step.";
+    return leak->kept_by.count ? "" : " A cache that is not yet full looks the same.";
 }
 
 void kept_blocks(struct advice *advice, const struct subject *subject)
@@ -47,18 +63,18 @@ void kept_blocks(struct advice *advice, const struct subject *subject)
     const struct leak *leak = subject->leak;
 
     if (leak->kind == LEAK_KEPT_BLOCKS)
-        add_leak(advice, leak,
+        add_leak(advice, subject,
                  leak->interval > 1
                      ? string_format("It keeps more every %s steps", COUNT_TEXT(leak->interval))
                      : string_format("It keeps its blocks"),
-                 " A cache that is not yet full looks the same.", NULL);
+                 doubt_about(leak), NULL);
 }
 
 void growing_block(struct advice *advice, const struct subject *subject)
 {
     if (subject->leak->kind == LEAK_GROWING_BLOCK)
-        add_leak(advice, subject->leak,
-                 string_format("It holds no more blocks, but ever larger ones"), "",
+        add_leak(advice, subject, string_format("It holds no more blocks, but ever larger ones"),
+                 "",
                  "If results are concatenated here, collect them on the host and join them once.");
 }
 
@@ -68,7 +84,7 @@ void sawtooth(struct advice *advice, const struct subject *subject)
 
     if (leak->kind == LEAK_SAWTOOTH)
         add_leak(
-            advice, leak,
+            advice, subject,
             string_format("Its blocks pile up, and %s all at once %s time%s",
                           leak->is_collected ? "Python's cycle collector freed them" : "were freed",
                           COUNT_TEXT(leak->mass_frees), plural(leak->mass_frees)),
@@ -76,6 +92,24 @@ void sawtooth(struct advice *advice, const struct subject *subject)
             leak->is_collected ? "A reference cycle holds them until a collection. Break the "
                                  "cycle, or del the attribute that holds the tensor."
                                : leak->framework->drop_sawtooth);
+}
+
+void private_pools(struct advice *advice, const struct subject *subject)
+{
+    const struct leak *leak = subject->leak;
+
+    if (leak->kind != LEAK_PRIVATE_POOLS)
+        return;
+    advice_add_finding(
+        advice, leak->last_bytes - leak->first_bytes + leak->bytes_per_step, leak->stack,
+        "Each capture here leaves a private pool behind, which emptying the cache does "
+        "not return: %s in %s after step %" PRId64 ", and %s in %s after step %" PRId64 ".",
+        SIZE_TEXT(leak->first_bytes), COUNT_TEXT(leak->first_blocks), leak->first_step,
+        SIZE_TEXT(leak->last_bytes), COUNT_TEXT(leak->last_blocks), leak->last_step);
+    advice_add_fix(advice, NULL,
+                   "Capture once and replay, or delete each graph and its outputs when they are "
+                   "done with. If these captures fail, stop trying them: some versions of PyTorch, "
+                   "2.10 among them, never release a failed capture's pool.");
 }
 
 void largest_leak(struct advice *advice, const struct subject *subject)
@@ -90,15 +124,20 @@ void largest_leak(struct advice *advice, const struct subject *subject)
     const struct ledger *ledger = &subject->moment->ledger;
     /* A loop that fills a table grows too, and the table may have been freed since. */
     if (!subject_matters(subject, bytes) ||
-        (subject->oom && bytes - largest->bytes_per_step > ledger->allocated +
-                                                               known_or(ledger->direct, 0) +
-                                                               known_or(ledger->managed, 0)))
+        (subject->oom && largest->kind != LEAK_PRIVATE_POOLS &&
+         bytes - largest->bytes_per_step >
+             ledger->allocated + known_or(ledger->direct, 0) + known_or(ledger->managed, 0)))
         return;
 
-    struct advice alone = advice_for_leak(largest);
-    advice_add_finding(advice, bytes, largest->stack, "%s leaks %s a step. %s",
+    struct advice alone = advice_for_leak(subject->sites, largest);
+    struct site_text keeper = {""};
+
+    if (largest->kept_by.count)
+        site_text_add(&keeper, "", " It is kept by %s.",
+                      keeper_text(subject->sites, largest->kept_by.items).text);
+    advice_add_finding(advice, bytes, largest->stack, "%s leaks %s a step. %s%s",
                        SITE_TEXT(subject->sites, largest->stack),
-                       SIZE_TEXT(largest->bytes_per_step), alone.findings.items->text);
+                       SIZE_TEXT(largest->bytes_per_step), alone.findings.items->text, keeper.text);
     advice_add_fix(advice,
                    string_format("Stop the leak at %s", SITE_TEXT(subject->sites, largest->stack)),
                    "%s%s", alone.fixes.items->reason,

@@ -67,6 +67,20 @@ void kept_exception(struct advice *advice, const struct subject *subject)
                    SIZE_TEXT(kept.bytes));
 }
 
+static bool is_workspace(const struct holding *holding, const void *context)
+{
+    return holding->category == CATEGORY_WORKSPACE && facts_of(holding, context).library;
+}
+
+void own_workspace(struct advice *advice, const struct subject *subject)
+{
+    const struct holder left = total_where(subject, is_workspace);
+
+    if (subject->framework->own_workspace && left.bytes > moment_allocated(subject->moment) / 2)
+        advice_add_finding(advice, left.bytes, left.stack, "At the end, %s is %s",
+                           SIZE_TEXT(left.bytes), subject->framework->own_workspace);
+}
+
 static bool is_activation(const struct holding *holding, const void *context)
 {
     struct stack_facts facts = facts_of(holding, context);

@@ -64,6 +64,7 @@ const struct rule rules[] = {
     {ABOUT_OOM, "kept_exception", "retry_outside_except", FOR_CARD, .body = kept_exception},
     {ABOUT_LIVE, "loaded_checkpoint", "map_location", FOR_CARD, .body = loaded_checkpoint},
     {ABOUT_LIVE, "missing_no_grad", "no_grad", FOR_CARD, .body = missing_no_grad},
+    {ABOUT_END, "own_workspace", NULL, .body = own_workspace},
 
     /* The optimizer, which follows the idle memory where that is the cause. */
     {ABOUT_LIVE, "foreach_optimizer", "fused_optimizer", FOR_CARD & ~FOR(FRAGMENTATION),
@@ -194,6 +195,7 @@ const struct rule rules[] = {
     {ABOUT_LEAK, "kept_blocks", "stop_leak", .body = kept_blocks},
     {ABOUT_LEAK, "growing_block", "stop_leak", .body = growing_block},
     {ABOUT_LEAK, "sawtooth", "stop_leak", .body = sawtooth},
+    {ABOUT_LEAK, "private_pools", "stop_leak", .body = private_pools},
     {ABOUT_CREEP, "creeping_fragmentation", "steady_shapes", .body = creeping_fragmentation},
 
     /* The processes of a job, side by side. */

@@ -22,6 +22,7 @@ enum topic {
     ABOUT_MISPLACEMENT = 1 << 11,
     ABOUT_LATER_PASS = 1 << 12,    /* A setting to replay before the steps can call for it. */
     ABOUT_USUAL_MESSAGE = 1 << 13, /* One whose format has no remedies of its own. */
+    ABOUT_END = 1 << 14,
 };
 
 /* The figures that advice is about. What a topic does not have is NULL. */
@@ -118,7 +119,7 @@ rule_test is_pooled, is_pooled_without_batches, blames_closed_pool, lacks_figure
 /* live_memory.c */
 rule_body kept_exception, loaded_checkpoint, missing_no_grad, foreach_optimizer,
     new_optimizer_state, smaller_batch, checkpointing, smaller_model_state, maybe_no_grad,
-    hold_less, ask_for_less;
+    hold_less, ask_for_less, own_workspace;
 
 /* idle_memory.c */
 rule_body preallocated, kept_regions, cap_pool, split_segments, expandable_segments,
@@ -128,7 +129,7 @@ rule_measure split_bytes, other_stream_bytes, private_pool_bytes, pending_bytes;
 rule_test idle_would_do, idle_matters;
 
 /* growth.c */
-rule_body largest_leak, kept_blocks, growing_block, sawtooth, creeping_fragmentation,
+rule_body largest_leak, kept_blocks, growing_block, sawtooth, private_pools, creeping_fragmentation,
     varying_shapes;
 
 /* messages.c */

@@ -49,13 +49,53 @@ static bool is_kept_for_backward(struct phases *phases, const struct block *bloc
             phases->freed_in_backward.items[block->stack]);
 }
 
+/* Reducing gradients leaves each rank's share of them behind. */
+static enum category in_communication(struct phases *phases, const struct block *block,
+                                      bool interrupted)
+{
+    const struct probed *probed = &phases->sites->recorded->probed;
+
+    if (block->owner & OWNER_IS_ROLE || phases_stage_of(phases, block->stack) != STAGE_BACKWARD)
+        return CATEGORY_COMMUNICATION;
+    return probed_gradient_like(probed, block->stack, block->owner, (uint64_t)block->requested) &&
+                   (interrupted || in_backward(phases, block) == CATEGORY_GRADIENTS)
+               ? CATEGORY_GRADIENTS
+               : CATEGORY_COMMUNICATION;
+}
+
+/* CATEGORIES where it has none. A gathered parameter is a copy, and the weights are its shards. */
+static enum category from_role(const struct phases *phases, const struct block *block,
+                               bool is_communicated)
+{
+    const struct probed *probed = &phases->sites->recorded->probed;
+
+    switch (block->owner & OWNER_IS_ROLE ? probed->roles.items[block->owner & ~OWNER_IS_ROLE].kind
+                                         : 0) {
+    case VRT_ROLE_WEIGHT:
+        return is_communicated ? CATEGORY_COMMUNICATION : CATEGORY_WEIGHTS;
+    case VRT_ROLE_GRADIENT:
+        return CATEGORY_GRADIENTS;
+    case VRT_ROLE_OPTIMIZER_STATE:
+        return CATEGORY_OPTIMIZER;
+    case VRT_ROLE_COMMUNICATION:
+        return CATEGORY_COMMUNICATION;
+    default:
+        return CATEGORIES;
+    }
+}
+
 enum category category_of(struct phases *phases, const struct block *block, bool interrupted)
 {
     struct stack_facts facts = *sites_facts(phases->sites, block->stack);
+    const enum category seen = from_role(phases, block, facts.traits & TRAIT_COMMUNICATING);
 
+    if (seen != CATEGORIES)
+        return seen;
     if (!block->pool)
         return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE
                                                                 : CATEGORY_OTHER;
+    if (facts.traits & TRAIT_COMMUNICATING)
+        return in_communication(phases, block, interrupted);
     if (facts.traits & TRAIT_VARIABLE)
         return facts.traits & TRAIT_OPTIMIZER_STATE ? CATEGORY_OPTIMIZER : CATEGORY_WEIGHTS;
     switch (facts.activity) {
@@ -91,6 +131,7 @@ static const struct {
     [CATEGORY_ACTIVATIONS] = {"activations", "activations"},
     [CATEGORY_TEMPORARIES] = {"temporaries", "temporaries"},
     [CATEGORY_WORKSPACE] = {"workspace", "workspace"},
+    [CATEGORY_COMMUNICATION] = {"communication", "communication"},
     [CATEGORY_OTHER] = {"other", "other"},
 };
 

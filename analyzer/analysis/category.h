@@ -1,4 +1,5 @@
-/* What a block is for, inferred from the stack that made it and from how its life ended. */
+/* What a block is for, from what the probe saw of it, or else inferred from the stack that made it
+ * and from how its life ended. */
 #ifndef VRAMTRACE_ANALYSIS_CATEGORY_H
 #define VRAMTRACE_ANALYSIS_CATEGORY_H
 
@@ -11,6 +12,7 @@ enum category {
     CATEGORY_ACTIVATIONS,
     CATEGORY_TEMPORARIES,
     CATEGORY_WORKSPACE,
+    CATEGORY_COMMUNICATION,
     CATEGORY_OTHER,
     CATEGORIES,
 };

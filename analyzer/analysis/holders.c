@@ -1,5 +1,22 @@
 #include "analysis/holders.h"
 
+#include "analysis/keys.h"
+
+void holder_add(struct holder *holder, const struct holder *part)
+{
+    if (part->largest_part > holder->largest_part || !holder->example) {
+        holder->largest_part = part->largest_part;
+        holder->example = part->example;
+        holder->stack = part->stack;
+        holder->category = part->category;
+        holder->is_private_pool = part->is_private_pool;
+    }
+    holder->bytes += part->bytes;
+    holder->live += part->live;
+    holder->requested += part->requested;
+    holder->blocks += part->blocks;
+}
+
 static void merge(holder_list *holders, struct map *indexes, uint64_t key, struct holder part)
 {
     uint64_t position = map_get(indexes, key);
@@ -7,19 +24,8 @@ static void merge(holder_list *holders, struct map *indexes, uint64_t key, struc
     if (!position)
         map_put(indexes, key, position = holders->count + 1);
     array_extend(holders, position);
-
-    struct holder *holder = &holders->items[position - 1];
-    if (part.bytes > holder->largest_part || !holder->largest_part) {
-        holder->largest_part = part.bytes;
-        holder->example = part.example;
-        holder->stack = part.stack;
-        holder->category = part.category;
-        holder->is_private_pool = part.is_private_pool;
-    }
-    holder->bytes += part.bytes;
-    holder->live += part.live;
-    holder->requested += part.requested;
-    holder->blocks += part.blocks;
+    part.largest_part = part.bytes;
+    holder_add(&holders->items[position - 1], &part);
 }
 
 static struct holder holder_of(const struct holding *holding, enum term term)
@@ -39,6 +45,15 @@ static struct holder holder_of(const struct holding *holding, enum term term)
     };
 }
 
+static uint64_t module_key(struct sites *sites, const struct holder *part)
+{
+    const struct labels labels = holding_labels(sites, part->example);
+
+    if (!labels.module_path)
+        return labels.module_class ? hash_text(labels.module_class) : 0;
+    return key_with_text(hash_text(labels.model), labels.module_path);
+}
+
 static uint64_t key_of(struct sites *sites, const struct holder *part, enum grouping grouping)
 {
     switch (grouping) {
@@ -52,6 +67,14 @@ static uint64_t key_of(struct sites *sites, const struct holder *part, enum grou
         return site_path_key(sites, sites_facts(sites, part->stack)->model_call);
     case BY_LIBRARY:
         return sites_facts(sites, part->stack)->library;
+    case BY_MODULE:
+        return module_key(sites, part);
+    case BY_MODULE_AND_CATEGORY:
+        return key_with(module_key(sites, part), part->category);
+    case BY_STACK_AND_MODULE:
+        return key_with(module_key(sites, part), part->stack);
+    case BY_OPERATOR:
+        return hash_text(site_operator(sites, part->stack).text);
     case BY_CATEGORY:
         return part->category;
     default:
@@ -70,6 +93,19 @@ static int largest_first(const void *left, const void *right)
                                          : COMPARE(first->category, second->category);
 }
 
+static void sum_by_stack(holder_list *parts)
+{
+    holder_list sums = {0};
+    struct map indexes = {0};
+
+    array_for_each (part, parts)
+        merge(&sums, &indexes,
+              (uint64_t)part->stack << 32 | part->category << 1 | part->is_private_pool, *part);
+    map_free(&indexes);
+    array_free(parts);
+    *parts = sums;
+}
+
 holder_list holders_where(const struct moment *moment, struct sites *sites, enum term term,
                           enum grouping grouping, holding_filter *wanted, const void *context)
 {
@@ -84,6 +120,9 @@ holder_list holders_where(const struct moment *moment, struct sites *sites, enum
                   holder_of(holding, term));
     }
     map_free(&indexes);
+    /* A site's largest part is that of its largest stack, however many modules share the stack. */
+    if (grouping != BY_MODULE && grouping < BY_MODULE_AND_CATEGORY)
+        sum_by_stack(&parts);
     array_for_each (part, &parts)
         merge(&holders, &indexes, key_of(sites, part, grouping), *part);
     map_free(&indexes);
@@ -99,7 +138,8 @@ holder_list holders_of(const struct moment *moment, struct sites *sites, enum te
 }
 
 static const char *const grouping_names[] = {
-    [BY_SITE] = "site", [BY_MODEL] = "model", [BY_STACK] = "stack", [BY_CATEGORY] = "category"};
+    [BY_SITE] = "site",         [BY_MODEL] = "model",   [BY_STACK] = "stack",
+    [BY_CATEGORY] = "category", [BY_MODULE] = "module", [BY_OPERATOR] = "operator"};
 
 const char *grouping_name(enum grouping grouping)
 {

@@ -4,8 +4,20 @@
 
 #include "analysis/labels.h"
 
-/* The first four are the choices of --by. A line is a site without its node or library. */
-enum grouping { BY_SITE, BY_MODEL, BY_STACK, BY_CATEGORY, BY_LINE, BY_LIBRARY, BY_MODEL_CALL };
+/* Up to BY_OPERATOR they are the choices of --by. A line is a site without its node or library. */
+enum grouping {
+    BY_SITE,
+    BY_MODEL,
+    BY_STACK,
+    BY_CATEGORY,
+    BY_MODULE,
+    BY_OPERATOR,
+    BY_LINE,
+    BY_LIBRARY,
+    BY_MODEL_CALL,
+    BY_MODULE_AND_CATEGORY,
+    BY_STACK_AND_MODULE,
+};
 
 struct holder {
     int64_t bytes; /* Of the term. */
@@ -20,6 +32,8 @@ struct holder {
 };
 
 typedef ARRAY(struct holder) holder_list;
+
+void holder_add(struct holder *holder, const struct holder *part);
 
 /* Largest first. No byte is in two of them. */
 holder_list holders_of(const struct moment *moment, struct sites *sites, enum term term,

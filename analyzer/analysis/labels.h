@@ -1,30 +1,47 @@
-/* What a block is, beside where it was made. Every view lists a block's labels from this table, and
- * a holder has those of its largest part. So a new label needs its field in the block, and a row.
- */
+/* What a block is, beside where it was made: its module, its operator, its shape and its type.
+ * A holder has the labels of its largest part. */
 #ifndef VRAMTRACE_ANALYSIS_LABELS_H
 #define VRAMTRACE_ANALYSIS_LABELS_H
 
 #include "analysis/moment.h"
+#include "analysis/origin.h"
+#include "frameworks/operators.h"
+#include "tensor_types.h"
 
-enum { LABEL_CATEGORY, LABELS };
-
-struct label {
-    const char *key;
-    uint32_t (*id_of)(const struct holding *holding); /* Equal for equal labels. */
-    /* For programs and for people. Both are NULL where the input cannot tell. */
-    const char *(*value)(const struct tables *tables, uint32_t id);
-    const char *(*text)(const struct tables *tables, uint32_t id);
+/* Pointers are NULL, and texts are "", where the input cannot tell. */
+struct labels {
+    const char *module_path, *module_class;
+    const char *model; /* The variable that has the outermost module, or its class. */
+    struct site_text parameter;
+    struct operator_name operation;
+    const char *dtype;
+    int rank; /* Or UNKNOWN. */
+    int64_t sizes[TENSOR_MOST_DIMENSIONS];
 };
 
-extern const struct label labels[LABELS];
+struct labels labels_of(struct sites *sites, const struct origin *origin);
 
-const char *label_value(const struct label *label, const struct tables *tables,
-                        const struct holding *holding);
+/* A gradient takes its parameter's name from those that the probe saw. */
+struct origin holding_origin(const struct sites *sites, const struct holding *holding);
 
-/* Those that are known, with commas between them. */
-struct site_text labels_text(const struct tables *tables, const struct holding *holding);
+static inline struct labels holding_labels(struct sites *sites, const struct holding *holding)
+{
+    const struct origin origin = holding_origin(sites, holding);
 
-/* Equal for holdings with the same stack and labels. */
+    return labels_of(sites, &origin);
+}
+
+/* Equal for holdings with the same stack, category and labels. */
 uint64_t labels_key(const struct holding *holding);
+
+/* A path within a model as people read it. It starts with the model's name where it would not
+ * stand alone: if it is empty, starts with a number, or the trace has several models. */
+struct site_text module_text(const struct sites *sites, const char *model, const char *path);
+
+struct site_text labels_module(const struct sites *sites, const struct labels *labels);
+struct site_text labels_tensor(const struct labels *labels); /* bfloat16 [2, 1024, 14336] */
+
+/* "model.layers.17.mlp.up_proj, aten::mm, bfloat16 [2, 1024, 14336]", or what is known of it. */
+struct site_text labels_text(const struct sites *sites, const struct labels *labels);
 
 #endif

@@ -1,13 +1,15 @@
 #include "analysis/like_blocks.h"
 
+#include "analysis/labels.h"
+
 static uint64_t likeness(const struct holding *holding, const struct position *earlier)
 {
     const struct block *block = holding->block;
     const bool is_left_over =
         block && block->born < earlier->event_number && block->phase == earlier->phase;
 
-    return (uint64_t)holding->stack << 32 | holding->category << 16 | holding->term << 8 |
-           (holding->strands > 0) << 2 | is_left_over << 1 | !block;
+    return labels_key(holding) +
+           (holding->term << 8 | (holding->strands > 0) << 2 | is_left_over << 1 | !block);
 }
 
 struct like_blocks like_blocks_of(const holding_list *holdings, const struct position *earlier)

@@ -133,6 +133,7 @@ static void add_pool_failure(struct oom_log *log, struct model *model, struct ph
         .figures.request = record->requested ? as_figure(record->requested) : UNKNOWN,
         .figures.needed = needed_by(pool, framework, record),
         .figures.limit = record->maybe_limit ? as_figure(record->maybe_limit - 1) : pool->limit,
+        .request = request_origin(record),
         .placement = {pool->id, record->stream, record->private_pool, false},
         .setup = setup,
     };
@@ -145,11 +146,12 @@ static void add_driver_failure(struct oom_log *log, struct model *model, struct 
                                const struct vrt_driver_failure *record)
 {
     struct device *device =
-        model->devices.items[memory_is_on_host(record->memory) ? 0 : record->device];
+        model->devices.items[vrt_is_on_host(record->memory) ? 0 : record->device];
     int64_t size = record->size ? as_figure(record->size) : UNKNOWN;
     add(log, model, phases, device,
         (struct oom){
             .figures = {.is_direct = true, .request = size, .needed = size, .limit = UNKNOWN},
+            .request.stack = (uint32_t)record->stack,
             .call = failed_call_of(&model->trace->tables, record),
             .setup = pool_setup_of(model, device, NULL),
         });

@@ -6,6 +6,7 @@
 #include "analysis/cause.h"
 #include "analysis/failed_call.h"
 #include "analysis/moment.h"
+#include "analysis/origin.h"
 #include "frameworks/frameworks.h"
 
 /* Each group keeps a whole moment. OOMs that would need more are only counted. */
@@ -18,6 +19,7 @@ struct oom {
     uint32_t device; /* Its id, which is 0 for the host. */
     struct oom_figures figures;
     struct diagnosis diagnosis;
+    struct origin request;
     struct failed_call call; /* Empty where a pool gave up. */
     int64_t closed_bytes;    /* Held by pools that cannot be seen into. */
     enum outcome outcome;

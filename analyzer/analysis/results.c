@@ -268,6 +268,7 @@ static struct results *results_create(struct trace *trace, const struct results_
     results->has_history = !(trace->lacks & TRACE_LACKS_HISTORY);
     results->sites = sites_create(options->names ? options->names : &trace->tables,
                                   options->own_patterns, options->own_pattern_count);
+    results->sites.recorded = &trace->tables;
     results->phases = phases_create(&results->sites, trace);
     results->caveats = caveats_create(trace);
     results->pid = tables_number(&trace->tables, "pid");

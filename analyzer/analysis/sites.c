@@ -1,6 +1,7 @@
 #include "analysis/sites.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 
 #include "analysis/keys.h"
 #include "frameworks/frame_rules.h"
@@ -9,7 +10,7 @@
 struct sites sites_create(const struct tables *tables, const char *const *own_patterns,
                           size_t own_pattern_count)
 {
-    return (struct sites){tables, own_patterns, own_pattern_count, {0}, {0}};
+    return (struct sites){tables, tables, own_patterns, own_pattern_count, {0}, {0}};
 }
 
 void sites_free(struct sites *sites)
@@ -27,6 +28,11 @@ static struct stack_facts combine(struct stack_facts inner, const struct stack_f
     if (outer->model_rank > inner.model_rank) {
         inner.model = outer->model;
         inner.model_rank = outer->model_rank;
+    }
+    /* The innermost that computes something, or else the outermost. */
+    if (outer->operator_rank && inner.operator_rank < OPERATOR_COMPUTES) {
+        inner.operation = outer->operation;
+        inner.operator_rank = outer->operator_rank;
     }
     if (!inner.node.stack)
         inner.node = outer->node;
@@ -59,6 +65,8 @@ static struct stack_facts study_frame(const struct sites *sites, uint32_t stack)
             .model = here,
             .node = frame_autograd_node(&location, &length) ? here : (struct frame_ref){0},
             .own_rank = frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count),
+            .operation = stack,
+            .operator_rank = operator_rank_of(location.function),
             .model_rank = frame_model_rank(&location),
             .library = frame_library(&location),
         };
@@ -98,7 +106,7 @@ void sites_study_up_to(struct sites *sites, uint32_t stack)
 static struct location locate(const struct sites *sites, struct frame_ref frame)
 {
     struct stack_walk walk = {sites->tables, frame.stack, frame.symbol};
-    struct location location = {.function = "", .file = "", .module = ""};
+    struct location location = {.function = "", .file = "", .module = "", .class_name = ""};
 
     stack_walk_next(&walk, &location);
     return location;
@@ -132,6 +140,20 @@ struct site site_of(struct sites *sites, uint32_t stack)
     return site;
 }
 
+struct operator_name site_operator(struct sites *sites, uint32_t stack)
+{
+    const struct stack_facts *facts = sites_facts(sites, stack);
+    const uint32_t start = facts->operator_rank ? facts->operation : 0;
+    struct stack_walk walk = stack_walk_begin(sites->tables, start);
+    struct location location;
+
+    while (walk.stack == start && stack_walk_next(&walk, &location)) {
+        if (operator_rank_of(location.function) == facts->operator_rank)
+            return operator_name_of(location.function);
+    }
+    return (struct operator_name){""};
+}
+
 uint32_t site_caller(struct sites *sites, uint32_t stack)
 {
     const struct stack *stacks = sites->tables->stacks.items;
@@ -157,6 +179,18 @@ uint64_t site_path_key(struct sites *sites, uint32_t stack)
     return key;
 }
 
+uint64_t site_inner_key(struct sites *sites, uint32_t stack)
+{
+    const struct stack *stacks = sites->tables->stacks.items;
+
+    sites_facts(sites, stack);
+    while (stack && sites->frames.items[stacks[stack].frame].own_rank < RANK_PACKAGE)
+        stack = stacks[stack].parent;
+
+    const struct frame *frame = &sites->tables->frames.items[stacks[stack].frame];
+    return frame->language == VRT_LANGUAGE_PYTHON ? key_with(frame->file, frame->line) : 0;
+}
+
 uint64_t site_line_key(struct sites *sites, uint32_t stack)
 {
     struct site site = site_of(sites, stack);
@@ -179,11 +213,39 @@ uint64_t site_model_key(struct sites *sites, uint32_t stack)
     return site.has_model ? location_key(&site.model) : site_key(sites, stack);
 }
 
+void site_text_add(struct site_text *text, const char *separator, const char *format, ...)
+{
+    const size_t used = strlen(text->text);
+    struct site_text added;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(added.text, sizeof added.text, format, arguments);
+    va_end(arguments);
+    if (*added.text && snprintf(text->text + used, sizeof text->text - used, "%s%s",
+                                used ? separator : "", added.text) < 0)
+        text->text[used] = '\0';
+}
+
+const char *location_package(const struct location *location)
+{
+    static const char marker[] = "-packages/";
+    const char *packages = location->is_python ? strstr(location->file, marker) : NULL;
+
+    return packages && strchr(packages + strlen(marker), '/') ? packages + strlen(marker) : NULL;
+}
+
 struct site_text location_place(const struct location *location)
 {
+    const char *package = location_package(location), *name = path_base_name(location->file);
+    const int length = package ? (int)strcspn(package, "/") : 0;
     struct site_text result;
 
-    if (location->line)
+    if (package && location->line)
+        snprintf(result.text, sizeof result.text, "%.*s/%s%.120s:%" PRIu32,
+                 length < 60 ? length : 60, package, package + length + 1 == name ? "" : ".../",
+                 name, location->line);
+    else if (location->line)
         snprintf(result.text, sizeof result.text, "%.120s:%" PRIu32, path_base_name(location->file),
                  location->line);
     else if (*location->module)
@@ -214,11 +276,11 @@ struct site_text location_text(const struct location *location)
         return (struct site_text){VRT_CUT_NAME};
 
     struct site_text result = location_place(location);
-    size_t used = strlen(result.text);
+    const char *class_name = location_package(location) ? location->class_name : "";
 
     if (*location->function && strcmp(location->function, "<module>") != 0)
-        snprintf(result.text + used, sizeof result.text - used, " in %.*s",
-                 function_name_length(location->function), location->function);
+        site_text_add(&result, " ", "in %s%s%.*s", class_name, *class_name ? "." : "",
+                      function_name_length(location->function), location->function);
     return result;
 }
 

@@ -3,6 +3,8 @@
 #define VRAMTRACE_ANALYSIS_SITES_H
 
 #include "frameworks/frame_rules.h"
+#include "frameworks/operators.h"
+#include "util/error.h"
 
 struct frame_ref {
     uint32_t stack, symbol; /* As in a stack_walk. Stack 0 means none. */
@@ -10,8 +12,9 @@ struct frame_ref {
 
 struct stack_facts {
     struct frame_ref own, model, node;
-    uint32_t model_call;          /* The stack that called the outermost forward pass, or 0. */
-    uint8_t own_rank, model_rank; /* How good each candidate is. */
+    uint32_t operation;  /* The stack whose frame is its operator's, or 0. */
+    uint32_t model_call; /* The stack that called the outermost forward pass, or 0. */
+    uint8_t own_rank, model_rank, operator_rank; /* How good each candidate is. */
     uint8_t activity, library;
     uint16_t traits;
     bool reports_for_caller; /* A frame of vramtrace.h, called by a custom pool's function. */
@@ -20,6 +23,7 @@ struct stack_facts {
 /* Facts are worked out once for each stack, from its frame's and its parent's. */
 struct sites {
     const struct tables *tables;
+    const struct tables *recorded; /* The trace's own, where `tables` has only its stacks. */
     const char *const *own_patterns;
     size_t own_pattern_count;
     ARRAY(struct stack_facts) stacks;
@@ -53,11 +57,16 @@ static inline const struct stack_facts *sites_facts(struct sites *sites, uint32_
 
 struct site site_of(struct sites *sites, uint32_t stack);
 
+struct operator_name site_operator(struct sites *sites, uint32_t stack);
+
 /* The stack outside the site's frame, if that has another frame of the user's; or 0. */
 uint32_t site_caller(struct sites *sites, uint32_t stack);
 
 /* Equal for stacks whose Python frames and own native frames are. */
 uint64_t site_path_key(struct sites *sites, uint32_t stack);
+
+/* Equal for stacks with the same innermost line of Python that is not the framework's own. */
+uint64_t site_inner_key(struct sites *sites, uint32_t stack);
 
 /* Equal for stacks with the same line of the user's; the same line, node and library; and the same
  * model frame, or failing that the same site. */
@@ -76,6 +85,13 @@ int function_name_length(const char *function);
 struct site_text {
     char text[320];
 };
+
+/* Adds what the format gives, if that is anything. The separator comes only between two texts. */
+void site_text_add(struct site_text *text, const char *separator, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* The package's folder in a path such as .../site-packages/peft/tuners/lora/layer.py; or NULL. */
+const char *location_package(const struct location *location);
 
 struct site_text location_place(const struct location *location); /* train.py:41 */
 struct site_text location_text(const struct location *location);  /* train.py:41 in main */

@@ -167,6 +167,7 @@ static int run_explain(int argc, char **argv)
         fail("there is no such file: if that is the error message itself, run `vramtrace explain "
              "-` and paste it");
     input_list(&input);
+    input.asks_for_keepers = true;
     input.takes_logs = input.files.count == 1;
     if (strcmp(input.path, "-") == 0 && isatty(STDIN_FILENO))
         fputs("Paste the message, then press Enter and Ctrl-D.\n", stderr);

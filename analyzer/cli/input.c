@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "frameworks/messages/programs.h"
+#include "process/follow/asking.h"
 #include "read/launches.h"
 #include "symbols/frame_names.h"
 #include "util/figure.h"
@@ -112,6 +113,12 @@ enum opening input_open_file(const struct input *input, const char *path, struct
                              struct error *error)
 {
     *trace = trace_open_or_log(path, message_sources, error);
+    if (*trace && input->asks_for_keepers && (*trace)->is_running &&
+        judge(input, *trace, error) == OPENING_DONE && asking_begin(*trace) &&
+        asking_finish(*trace)) {
+        trace_close(*trace);
+        *trace = trace_open(path, error);
+    }
 
     const enum opening opening = *trace ? judge(input, *trace, error) : OPENING_FAILED;
     if (opening == OPENING_DONE)

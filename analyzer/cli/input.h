@@ -10,12 +10,13 @@
 struct input {
     const char *path;
     bool json;
-    bool takes_logs;      /* Set by a command that can use a log's messages. */
-    bool for_details;     /* Set by a command that goes on to details_of. */
-    int64_t device, rank; /* UNKNOWN means all. */
-    int64_t launch;       /* UNKNOWN means the only one. */
-    word_list own;        /* The patterns of --own. */
-    path_list files;      /* Of every rank, once they are listed. */
+    bool takes_logs;       /* Set by a command that can use a log's messages. */
+    bool for_details;      /* Set by a command that goes on to details_of. */
+    bool asks_for_keepers; /* Of a program that is still running. */
+    int64_t device, rank;  /* UNKNOWN means all. */
+    int64_t launch;        /* UNKNOWN means the only one. */
+    word_list own;         /* The patterns of --own. */
+    path_list files;       /* Of every rank, once they are listed. */
 };
 
 /* Parses the command's own `options` and those that choose from the input, and expects one

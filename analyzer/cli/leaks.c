@@ -92,7 +92,7 @@ static bool show_process(struct results *results, const struct task *task, void 
 
     array_for_each (device, &details.devices) {
         if (device->device ? device_is_listed(results, device->device)
-                           : device->leaks.list.count > 0)
+                           : device->leaks.list.count + device->leaks.filling.count > 0)
             array_push(&views, (struct leaks_view){results, &results->steps, device->leaks});
     }
     task_await_turn(task);
@@ -131,7 +131,7 @@ static int run_leaks(int argc, char **argv)
     struct leaks_writer writer = {.most_compared = UNKNOWN};
 
     input_parse(&input, &leaks_command, options, argc, argv);
-    input.for_details = true;
+    input.for_details = input.asks_for_keepers = true;
     input_list(&input);
     input_sort(&input);
     listing_begin(&writer.listing, &input, "devices");

@@ -212,7 +212,7 @@ static int run_report(int argc, char **argv)
     int64_t rows = USUAL_ROWS;
     int64_t bound = UNKNOWN;
     const struct option_spec options[] = {
-        {"by", "KEY", "Group by site, model, stack or category", .text = &by},
+        {"by", "KEY", "Group by site, module, operator, model, stack or category", .text = &by},
         {"top", "N", "Show N rows of each table, or all with 0", .number = &rows},
         {"fail-above", "SIZE", "Exit with 1 if reserved plus direct memory ever exceeds SIZE",
          .size = &bound},
@@ -224,9 +224,9 @@ static int run_report(int argc, char **argv)
 
     input_parse(&input, &report_command, options, argc, argv);
     if (!grouping_parse(by, &grouping))
-        fail("--by takes site, model, stack or category, not '%s'", by);
+        fail("--by takes site, module, operator, model, stack or category, not '%s'", by);
     html_check_path(html);
-    input.for_details = html != NULL;
+    input.for_details = input.asks_for_keepers = html != NULL;
     input_list(&input);
 
     struct job job = report(&input, grouping, rows_for_top(rows), html);

@@ -83,6 +83,26 @@ static void write_site(FILE *out, struct site site)
     write_text(out, site.location.function);
 }
 
+static void write_labels(FILE *out, struct labels labels)
+{
+    const char *dtype = labels.dtype;
+
+    labels.dtype = NULL;
+
+    const struct site_text shape = labels_tensor(&labels);
+    const char *const texts[] = {labels.module_path,
+                                 labels.module_class,
+                                 labels.parameter.text,
+                                 labels.operation.text,
+                                 dtype,
+                                 shape.text};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        putc(',', out);
+        if (texts[i] && *texts[i])
+            write_text(out, texts[i]);
+    }
+}
+
 struct writer {
     const struct export_job *job;
     struct sites sites;
@@ -94,6 +114,7 @@ static void write_row(void *state, struct pass *pass)
     struct writer *writer = state;
     const int64_t ordinal = export_ordinal(writer->job, pass->trace, pass->device);
     const struct row row = row_of(pass);
+    const struct origin origin = export_origin(pass);
     FILE *out = writer->job->out;
 
     if (!is_known(ordinal) || !row.event)
@@ -115,6 +136,7 @@ static void write_row(void *state, struct pass *pass)
     write_figure(out, device_reserved(pass->device));
     write_figure(out, pass->device->sums.hides_direct ? UNKNOWN : pass->device->sums.direct);
     write_site(out, site_of(&writer->sites, (uint32_t)pass->model->stack));
+    write_labels(out, labels_of(&writer->sites, &origin));
     fputs("\r\n", out);
     pass->satisfied += ferror(out) != 0;
 }
@@ -131,7 +153,8 @@ static void write_trace(const struct export_job *job, struct trace *trace)
 
 void export_csv(const struct export_job *job)
 {
-    fputs(EXPORT_CSV_HEADER, job->out);
+    fputs(EXPORT_CSV_HEADER ",module_path,module_class,parameter,operator,dtype,shape\r\n",
+          job->out);
     for (size_t i = 0; i < job->trace_count; i++)
         write_trace(job, job->traces[i]);
 }

@@ -64,3 +64,14 @@ char *export_process_name(const struct trace *trace)
         return string_format("pid %" PRId64, pid);
     return text_safe_copy(path_base_name(trace->path));
 }
+
+struct origin export_origin(const struct pass *pass)
+{
+    const struct block *block =
+        pass->model->allocated ? pass->model->allocated : pass->model->freed;
+
+    if (block)
+        return block_origin(block);
+    return pass->event->kind == VRT_POOL_OOM ? request_origin(&pass->event->pool_oom)
+                                             : (struct origin){0};
+}

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "analysis/labels.h"
 #include "analysis/ooms.h"
 #include "analysis/sites.h"
 #include "model/pass.h"
@@ -22,9 +23,10 @@ void export_perfetto(const struct export_job *job);
 void export_folded(const struct export_job *job);
 void export_csv(const struct export_job *job);
 
+/* Every version's header starts so. */
 #define EXPORT_CSV_HEADER                                          \
     "rank,pid,device,seconds,event,address,bytes,requested_bytes," \
-    "allocated_bytes,reserved_bytes,direct_bytes,file,line,function\r\n"
+    "allocated_bytes,reserved_bytes,direct_bytes,file,line,function"
 
 /* Whether a file that starts so is an earlier export. `head` has a 0 after it. */
 bool export_is_snapshot(const char *head, size_t length);
@@ -42,6 +44,9 @@ int64_t export_ordinal(const struct export_job *job, const struct trace *trace,
                        const struct device *device);
 
 uint64_t export_oom_request(const struct vrt_record *event); /* Where event_is_oom holds. */
+
+/* Of the block that the latest event allocated or freed, or of its failed request; or zeros. */
+struct origin export_origin(const struct pass *pass);
 
 /* "rank 3", "pid 812" or the file's name. The caller frees it. */
 char *export_process_name(const struct trace *trace);

@@ -12,16 +12,21 @@ struct line {
     int64_t bytes;
 };
 
+static char *as_frame(const char *text)
+{
+    char *name = text_safe_copy(text);
+
+    for (char *separator = name; (separator = strchr(separator, ';'));)
+        *separator = ',';
+    return name;
+}
+
 static char *with_caller(char *callees, const struct location *location)
 {
     struct site_text text = location_text(location);
     /* Without a line, an address would only keep the calls from one function apart. */
     const char *function = location->line ? NULL : strstr(text.text, " in ");
-    char *name = text_safe_copy(function ? function + strlen(" in ") : text.text);
-
-    for (char *separator = name; (separator = strchr(separator, ';'));)
-        *separator = ',';
-
+    char *name = as_frame(function ? function + strlen(" in ") : text.text);
     char *frames = string_format("%s%s%s", name, callees ? ";" : "", callees ? callees : "");
     free(name);
     free(callees);
@@ -52,6 +57,22 @@ static char *fold_stack(const struct tables *tables, uint32_t stack)
     return frames ? frames : string_format("(no stack)");
 }
 
+/* The module comes last, as if the stack had called it. */
+static char *fold_holder(struct sites *sites, const struct holder *holder)
+{
+    struct labels labels = holding_labels(sites, holder->example);
+    char *frames = fold_stack(sites->tables, holder->stack);
+
+    if (!labels.module_path)
+        return frames;
+
+    char *name = as_frame(module_text(sites, labels.model, labels.module_path).text);
+    char *all = string_format("%s;[%s]", frames, name);
+    free(name);
+    free(frames);
+    return all;
+}
+
 static int by_frames(const void *left, const void *right)
 {
     return strcmp(((const struct line *)left)->frames, ((const struct line *)right)->frames);
@@ -61,8 +82,9 @@ static int by_frames(const void *left, const void *right)
 static void write_device(const struct export_job *job, struct results *results,
                          const struct device_summary *device)
 {
-    holder_list holders = holders_of(device->peak, &results->sites,
-                                     device->is_mixed ? TERM_LIVE : TERM_ALLOCATED, BY_STACK);
+    holder_list holders =
+        holders_of(device->peak, &results->sites, device->is_mixed ? TERM_LIVE : TERM_ALLOCATED,
+                   BY_STACK_AND_MODULE);
     char *process = export_process_name(results->trace);
     ARRAY(struct line) lines = {0};
     int64_t bytes = 0;
@@ -75,8 +97,7 @@ static void write_device(const struct export_job *job, struct results *results,
     array_for_each (pool, &device->closed_pools)
         export_warn_of_closed_pool(results->trace, pool->name);
     array_for_each (holder, &holders)
-        array_push(&lines, (struct line){fold_stack(&results->trace->tables, holder->stack),
-                                         holder->bytes});
+        array_push(&lines, (struct line){fold_holder(&results->sites, holder), holder->bytes});
     array_sort(&lines, by_frames);
     array_for_each (line, &lines) {
         bytes += line->bytes;

@@ -238,9 +238,13 @@ static void write_oom(struct writer *writer, const struct pass *pass)
     if (!is_known(ordinal))
         return;
 
-    char *name = string_format("GPU %" PRId64 " out of memory: %s at %s", ordinal,
+    const struct origin origin = export_origin(pass);
+    const struct labels labels = labels_of(&writer->sites, &origin);
+    const struct site_text what = labels_text(&writer->sites, &labels);
+    char *name = string_format("GPU %" PRId64 " out of memory: %s at %s%s%s", ordinal,
                                SIZE_TEXT((int64_t)export_oom_request(pass->event)),
-                               SITE_TEXT(&writer->sites, (uint32_t)pass->model->stack));
+                               SITE_TEXT(&writer->sites, (uint32_t)pass->model->stack),
+                               *what.text ? ", for " : "", what.text);
     if (!writer->ooms)
         writer->ooms = add_track(writer, "Out of memory", false);
     write_mark(writer, INSTANT, writer->ooms, pass->model->time, name);

@@ -14,6 +14,7 @@ struct writer {
     const struct export_job *job;
     struct trace *trace;
     struct pickle_writer pickle;
+    struct sites sites;
     struct map frames, stacks; /* Their places in the pickle's memo. */
     struct map made_up;        /* From a block's birth to its address. */
     uint64_t next_made_up;
@@ -57,6 +58,16 @@ static void set_frames(struct writer *writer, uint32_t stack)
         }
         pickle_append(pickle);
     }
+}
+
+/* PyTorch's recorder has this key for the program's own notes on a block. */
+static void set_labels(struct writer *writer, struct origin origin)
+{
+    const struct labels labels = labels_of(&writer->sites, &origin);
+
+    if (origin.owner || origin.shape)
+        pickle_set_string(&writer->pickle, "user_metadata",
+                          labels_text(&writer->sites, &labels).text);
 }
 
 static bool is_exported(const struct writer *writer, uint32_t device, const struct block *block)
@@ -104,6 +115,8 @@ static void write_block_entry(struct writer *writer, const struct pass *pass, co
     pickle_set_number(&writer->pickle, "addr", address_of(writer, block));
     if (!(writer->trace->lacks & TRACE_LACKS_BLOCK_SIZES))
         pickle_set_number(&writer->pickle, "block_size", (uint64_t)block->size);
+    if (block == pass->model->allocated)
+        set_labels(writer, block_origin(block));
     close_item(writer);
 }
 
@@ -268,6 +281,7 @@ static void write_block(struct writer *writer, const char *state, uint64_t addre
     pickle_set_number(pickle, "requested_size", (uint64_t)block->requested);
     pickle_set_string(pickle, "state", state);
     set_frames(writer, block->stack);
+    set_labels(writer, block_origin(block));
     close_item(writer);
 }
 
@@ -414,6 +428,7 @@ void export_snapshot(const struct export_job *job)
     struct writer writer = {
         .job = job,
         .trace = trace,
+        .sites = sites_create(&trace->tables, NULL, 0),
         .pickle = pickle_write_begin(job->out),
         .next_made_up = FIRST_MADE_UP_ADDRESS,
         .start_time = (uint64_t)larger(tables_number(&trace->tables, "start_time"), 1),
@@ -439,6 +454,7 @@ void export_snapshot(const struct export_job *job)
     pickle_write_end(&writer.pickle);
 
     pass_destroy(pass);
+    sites_free(&writer.sites);
     map_free(&writer.frames);
     map_free(&writer.stacks);
     map_free(&writer.made_up);

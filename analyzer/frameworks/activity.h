@@ -33,6 +33,7 @@ enum trait {
     TRAIT_PROBING =
         4096,           /* The framework catches an OOM here, and the program never hears of it. */
     TRAIT_RETRY = 8192, /* The pool gives its cache back, to try a request again. */
+    TRAIT_COMMUNICATING = 16384, /* Gathering or reducing between ranks, or making its buffers. */
 };
 
 /* Every rule that matches a frame adds its traits, and the first with an activity sets that. The

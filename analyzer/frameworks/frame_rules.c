@@ -69,6 +69,8 @@ static const struct library {
     {"NVSHMEM", "libnvshmem*", "nvshmem_*", false},
     {"TensorRT", "libnvinfer*", "nvinfer1::*", false},
     {"nvJPEG", "libnvjpeg*", "nvjpeg[A-Z]*", false},
+    {"cuBLAS workspace", "", "at::cuda::*[bB]las*Handle*", false},
+    {"cuBLAS workspace", "", "at::cuda::*[bB]lasLtWorkspace*", false},
     {"XLA's pool", "", "*::BFCAllocator::Extend*", true},
     {"XLA's pool", "xla_cuda_plugin*", "", true},
     {"ONNX Runtime's pool", "libonnxruntime*", "onnxruntime::BFCArena::*", true},

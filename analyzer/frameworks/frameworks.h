@@ -66,6 +66,7 @@ struct framework {
     struct words map_location;
     const char *no_grad;
     const char *expandable_needs; /* A sentence on where expandable segments work. */
+    const char *own_workspace;    /* Ends "At the end, 8 MiB is ". */
     const char *drop_leak, *drop_sawtooth;
 };
 

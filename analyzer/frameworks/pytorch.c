@@ -39,9 +39,19 @@ static const struct activity_rule activity_rules[] = {
     {"*torch/utils/checkpoint.py", "*", ACTIVITY_NONE, TRAIT_CHECKPOINTED},
     {"*torch/utils/_contextlib.py", "decorate_context", ACTIVITY_NONE, TRAIT_NO_GRAD},
 
-    /* DDP's buckets */
-    {"*torch/nn/parallel/distributed.py", "_ddp_init_helper", ACTIVITY_WORKSPACE, 0},
-    {"*torch/nn/parallel/distributed.py", "_pre_forward", ACTIVITY_WORKSPACE, 0},
+    /* DDP's buckets, and what FSDP and ZeRO gather and reduce */
+    {"*torch/nn/parallel/distributed.py", "_ddp_init_helper", ACTIVITY_WORKSPACE,
+     TRAIT_COMMUNICATING},
+    {NULL, "c10d::Reducer::*", ACTIVITY_WORKSPACE, TRAIT_COMMUNICATING},
+    {NULL, "c10d::broadcast_coalesced*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*torch/distributed/distributed_c10d.py", "*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*/_fsdp_collectives.py", "*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*torch/distributed/*fsdp*", "*unshard", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*torch/distributed/fsdp/*", "init_flat_param_attributes", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*torch/distributed/fsdp/*", "_reduce_grad", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*deepspeed/*", "*all*gather*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*deepspeed/*", "*reduce_*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*deepspeed/*", "*avg_scatter*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
 
     /* It tries cuDNN's algorithms until one's workspace fits. */
     {NULL, "*generate_and_filter_plans*", ACTIVITY_NONE, TRAIT_PROBING},
@@ -111,6 +121,9 @@ const struct framework pytorch_framework = {
     .map_location = {"torch.load(..., map_location=\"cpu\")"},
     .no_grad = "torch.no_grad()",
     .expandable_needs = "It needs Linux, and PyTorch 2.1 or newer.",
+    .own_workspace =
+        "the workspace that PyTorch keeps for cuBLAS. It is meant to stay, and is no leak; "
+        "torch._C._cuda_clearCublasWorkspaces() frees it.",
     .drop_leak = "Look for a list or a running sum that keeps this tensor, or its graph. Keep "
                  ".item() or .detach().cpu() instead.",
     .drop_sawtooth = "A reference cycle or a list that is emptied now and then holds them. Break "

@@ -94,6 +94,16 @@ static ALWAYS_INLINE void finish_block(struct model *model, struct pool *pool, s
     drop_block(model, pool->device, block);
 }
 
+static inline uint32_t owner_of(struct model *model, const struct vrt_block_alloc *record)
+{
+    const struct probed *probed = &model->trace->tables.probed;
+    const uint64_t serial = model->restating ? record->serial : ++model->serial;
+    const uint32_t role =
+        probed_may_have_role(probed, serial) ? probed_role(probed, serial, record) : 0;
+
+    return role ? role | OWNER_IS_ROLE : (uint32_t)record->layer;
+}
+
 void block_allocate(struct model *model, struct pool *pool, const struct vrt_record *event)
 {
     const struct vrt_block_alloc *record = &event->block_alloc;
@@ -120,6 +130,8 @@ void block_allocate(struct model *model, struct pool *pool, const struct vrt_rec
     block->size = (int64_t)(record->requested + record->rounding);
     block->stream = record->stream;
     block->pool = pool->id;
+    block->owner = owner_of(model, record);
+    block->shape = (uint32_t)record->shape;
     block->memory = VRT_MEMORY_DEVICE;
     add_live(pool, block->size, block->requested);
     model->contradictions += !pool_place_block(pool, block);
@@ -180,8 +192,9 @@ struct device *driver_block_allocate(struct model *model, const struct vrt_recor
     const struct vrt_driver_alloc *record = &event->driver_alloc;
     struct pool *pool = model->pools.items[record->pool];
     struct device *device =
-        model->devices.items[memory_is_on_host(record->memory) ? 0 : record->device];
+        model->devices.items[vrt_is_on_host(record->memory) ? 0 : record->device];
 
+    model->serial += !pool && !model->restating;
     if (!is_believable(model, device))
         return NULL;
     if (map_get(&model->driver_blocks, record->id) || (pool && pool->backing > MOST_LIVE_BYTES)) {
@@ -205,7 +218,7 @@ struct device *driver_block_allocate(struct model *model, const struct vrt_recor
     struct block *block = &device->blocks.items[entry - 1];
     block->address = record->address;
     block->size = block->requested = (int64_t)record->size;
-    block->stream = block->pool = 0;
+    block->stream = block->pool = block->owner = block->shape = 0;
     block->span = NULL;
     block->memory = (uint8_t)record->memory;
     map_put(&model->driver_blocks, record->id, (uint64_t)device->id << 32 | entry);

@@ -383,7 +383,7 @@ static struct device *apply_failure(struct model *model, const struct vrt_driver
     /* Any other refusal answers a probe, such as for a kind of handle. */
     if (pool && failure->result == CUDA_ERROR_OUT_OF_MEMORY)
         pool->failing = true;
-    return model->devices.items[memory_is_on_host(failure->memory) ? 0 : failure->device];
+    return model->devices.items[vrt_is_on_host(failure->memory) ? 0 : failure->device];
 }
 
 static struct device *apply_to_driver(struct model *model, const struct vrt_record *event)
@@ -413,6 +413,9 @@ static struct device *apply_to_driver(struct model *model, const struct vrt_reco
         return device;
     case VRT_COUNTERS:
         return apply_counters(model, &event->counters);
+    case VRT_OCCURRENCES:
+        model->serial = event->occurrences.kind ? model->serial : event->occurrences.count;
+        return NULL;
     case VRT_GAP:
         model->after_gap = true;
         return NULL;

@@ -29,6 +29,9 @@ struct span {
     uint32_t pool, stack, flags;
 };
 
+/* A block's owner is the id of its layer, or with this bit, of its role. */
+#define OWNER_IS_ROLE ((uint32_t)1 << 31)
+
 struct block {
     uint64_t address;
     int64_t size, requested;
@@ -37,6 +40,7 @@ struct block {
     struct span *span; /* Its first, or NULL if it is in none. A moment may only test it. */
     uint32_t pool, stack, free_stack, thread, free_thread;
     uint32_t phase, free_phase; /* The device's `phase` at each end of its life. */
+    uint32_t owner, shape;      /* The shape is a string. */
     uint8_t memory;             /* enum vrt_memory */
     bool restated;              /* It was already live at the start, or after a gap. */
     bool is_gone; /* From the model. Its slot is empty, or a tracker looks back at it. */
@@ -107,7 +111,8 @@ struct model {
     ARRAY(struct pool *) pools;     /* By id. Pool 0 is NULL. */
     struct map driver_blocks;       /* The driver allocation's id to its device and slot. */
     uint64_t event_number, time;
-    uint64_t stack; /* Of the latest event that changed a sum. */
+    uint64_t serial; /* Of the latest allocation. */
+    uint64_t stack;  /* Of the latest event that changed a sum. */
     bool restating, after_gap;
     bool skips_peaks; /* The caller's to set. The counters still rise, and `peaks` do not move. */
 
@@ -173,11 +178,6 @@ static inline struct counters device_counters(const struct device *device)
     counters.peak_requested = if_use_is_shown(device, counters.peak_requested);
     counters.peak_allocated = if_use_is_shown(device, counters.peak_allocated);
     return counters;
-}
-
-static inline bool memory_is_on_host(uint64_t memory)
-{
-    return memory == VRT_MEMORY_PINNED_HOST || memory == VRT_MEMORY_REGISTERED_HOST;
 }
 
 #endif

@@ -18,6 +18,7 @@ void tables_init(struct tables *tables)
     array_extend(&tables->threads, 1);
     array_extend(&tables->devices, 1);
     array_extend(&tables->pools, 1);
+    probed_init(&tables->probed);
 }
 
 void tables_free(struct tables *tables)
@@ -34,6 +35,7 @@ void tables_free(struct tables *tables)
     array_free(&tables->threads);
     array_free(&tables->devices);
     array_free(&tables->pools);
+    probed_free(&tables->probed);
     map_free(&tables->interned_strings);
 }
 
@@ -87,9 +89,11 @@ static uint32_t define_frame(struct tables *tables, const struct vrt_frame *reco
         .function = (uint32_t)record->function,
         .file = (uint32_t)record->file,
         .line = (uint32_t)record->line,
+        .class_name = (uint32_t)record->class_name,
     };
 
     return DEFINE_IF(record->module < tables->modules.count &&
+                         record->class_name < tables->strings.count &&
                          are_strings(tables, record->function, record->file),
                      &tables->frames, frame);
 }
@@ -149,7 +153,9 @@ uint32_t tables_define(struct tables *tables, const struct vrt_record *record)
                              are_strings(tables, record->pool.name, 0),
                          &tables->pools, record->pool);
     default:
-        return 0;
+        return record->kind >= VRT_LAYER && record->kind <= VRT_LAST_DEFINITION
+                   ? probed_define(tables, record)
+                   : 0;
     }
 }
 
@@ -209,6 +215,7 @@ bool stack_walk_next(struct stack_walk *walk, struct location *location)
         .function = tables_string(tables, symbol.function),
         .file = tables_string(tables, symbol.file),
         .module = tables_string(tables, tables->modules.items[frame->module].path),
+        .class_name = tables_string(tables, frame->class_name),
         .address = frame->address,
         .line = symbol.line,
         .is_python = frame->language == VRT_LANGUAGE_PYTHON,

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "read/probed.h"
 #include "trace_format.h"
 #include "util/array.h"
 #include "util/command_line.h"
@@ -14,7 +15,7 @@
 /* `function`, `file`, `path` and the like are ids of strings. */
 struct frame {
     uint64_t address;
-    uint32_t language, module, function, file, line;
+    uint32_t language, module, function, file, line, class_name;
     uint32_t first_symbol, last_symbol;
 };
 
@@ -38,6 +39,7 @@ struct tables {
     ARRAY(struct vrt_thread) threads;
     ARRAY(struct vrt_device) devices; /* A capacity of 0 is unknown. */
     ARRAY(struct vrt_pool) pools;
+    struct probed probed;
     struct map interned_strings;
 };
 
@@ -64,6 +66,7 @@ int64_t tables_number(const struct tables *tables, const char *key);       /* Or
 /* A function on a stack. Texts are "" and the line is 0 where they are unknown. */
 struct location {
     const char *function, *file, *module;
+    const char *class_name; /* Of a Python method. */
     uint64_t address;
     uint32_t line;
     bool is_python;

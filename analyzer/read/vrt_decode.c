@@ -3,7 +3,7 @@
 #include "trace_encoding.h"
 
 /* What each field of an event may hold, so that nothing downstream has to check. */
-enum field { ANY, STRING, STACK, THREAD, DEVICE, POOL, SIZE, FIELD_TYPES };
+enum field { ANY, STRING, STACK, THREAD, DEVICE, POOL, LAYER, SIZE, FIELD_TYPES };
 
 struct event_shape {
     bool known;
@@ -12,14 +12,14 @@ struct event_shape {
 
 /* A failed request may have any size at all, so those fields are ANY. */
 static const struct event_shape shapes[UINT8_MAX + 1] = {
-    [VRT_BLOCK_ALLOC] = {true, {ANY, POOL, STACK, SIZE, SIZE, ANY, SIZE}},
+    [VRT_BLOCK_ALLOC] = {true, {ANY, POOL, STACK, SIZE, SIZE, ANY, SIZE, ANY, STRING}},
     [VRT_BLOCK_FREE] = {true, {ANY, POOL, STACK}},
     [VRT_BLOCK_FREE_REQUESTED] = {true, {ANY, POOL, STACK}},
     [VRT_BLOCK_FREE_COMPLETED] = {true, {ANY, POOL, STACK}},
     [VRT_SEGMENT_ADD] = {true, {ANY, POOL, STACK, SIZE, ANY, ANY, ANY, SIZE}},
     [VRT_SEGMENT_REMOVE] = {true, {ANY, POOL, STACK, SIZE}},
     [VRT_POOL_TOTALS] = {true, {POOL, SIZE, SIZE}},
-    [VRT_POOL_OOM] = {true, {POOL, STACK}},
+    [VRT_POOL_OOM] = {true, {POOL, STACK, ANY, ANY, ANY, ANY, ANY, LAYER, STRING}},
     [VRT_POOL_SETTING] = {true, {POOL, STRING, STRING}},
     [VRT_POOL_EMPTY_CACHE] = {true, {POOL, STACK}},
     [VRT_PRIVATE_POOL_RELEASE] = {true, {POOL}},
@@ -89,7 +89,7 @@ static bool within_limits(const struct tables *tables)
 {
     size_t total = tables->strings.count + tables->properties.count + tables->modules.count +
                    tables->frames.count + tables->stacks.count + tables->symbols.count +
-                   tables->threads.count;
+                   tables->threads.count + probed_count(&tables->probed);
 
     return total <= MOST_DEFINITIONS && tables->devices.count <= MOST_DEVICES + 1 &&
            tables->pools.count <= MOST_POOLS + 1;
@@ -113,7 +113,7 @@ bool vrt_decode_definitions(struct byte_span body, struct tables *tables, int64_
             if (length > VRT_MAX_STRING_BYTES)
                 return false;
             tables_add_string(tables, (const char *)payload.next, length);
-        } else if (record.kind >= VRT_PROPERTY && record.kind <= VRT_POOL) {
+        } else if (record.kind >= VRT_PROPERTY && record.kind <= VRT_LAST_DEFINITION) {
             if (!take_fields(payload, untyped, largest, &record) || !tables_define(tables, &record))
                 return false;
         }
@@ -157,6 +157,13 @@ static inline bool resolve_address(struct event_decoder *decoder, struct vrt_rec
     return true;
 }
 
+static inline bool resolve_layer(struct event_decoder *decoder, const uint64_t *largest,
+                                 struct vrt_block_alloc *block)
+{
+    block->layer = decoder->layer += vrt_unzigzag(block->layer);
+    return block->layer <= largest[LAYER];
+}
+
 /* Leaves the kind 0 for a record that this version does not know. */
 static bool take_event(struct event_decoder *decoder, const uint64_t *largest,
                        struct vrt_record *event)
@@ -177,6 +184,8 @@ static bool take_event(struct event_decoder *decoder, const uint64_t *largest,
         decoder->thread = (uint32_t)event->switch_thread.thread;
     event->time = decoder->time;
     event->thread = decoder->thread;
+    if (kind == VRT_BLOCK_ALLOC && !resolve_layer(decoder, largest, &event->block_alloc))
+        return false;
     return !vrt_is_block_kind(kind) || resolve_address(decoder, event);
 }
 
@@ -209,7 +218,7 @@ static inline uint64_t take_word(const uint8_t **next, bool *is_long)
 static inline bool take_usual_event(struct event_decoder *decoder, const uint64_t *largest,
                                     struct vrt_record *event)
 {
-    const ptrdiff_t word = sizeof(uint64_t), most_fields = 6;
+    const ptrdiff_t word = sizeof(uint64_t), most_fields = VRT_MAX_FIELDS;
     const uint8_t *record = decoder->records.next, *times = decoder->times.next;
     struct vrt_block_alloc *block = &event->block_alloc;
     bool is_odd = false;
@@ -233,6 +242,15 @@ static inline bool take_usual_event(struct event_decoder *decoder, const uint64_
                 block->rounding = take_word(&next, &is_odd);
             if (next - record < length)
                 block->stream = take_word(&next, &is_odd);
+            /* Only a checkpoint has a serial. */
+            if (next - record < length) {
+                is_odd |= *next++ != 0;
+                block->layer = take_word(&next, &is_odd);
+            }
+            if (next - record < length)
+                block->shape = take_word(&next, &is_odd);
+            block->layer = decoder->layer + vrt_unzigzag(block->layer);
+            is_odd |= block->layer > largest[LAYER] || block->shape > largest[STRING];
             is_odd |= (block->requested | block->rounding) > LARGEST_SIZE;
         }
         if (block->pool > largest[POOL] || block->stack > largest[STACK])
@@ -244,6 +262,8 @@ static inline bool take_usual_event(struct event_decoder *decoder, const uint64_
     if (is_odd || next - record != length || time > LATEST_TIME ||
         (kind != VRT_LAUNCHES && !resolve_address(decoder, event)))
         return false;
+    if (kind == VRT_BLOCK_ALLOC)
+        decoder->layer = block->layer;
     event->time = decoder->time = time;
     event->thread = decoder->thread;
     decoder->records.next = record + length;
@@ -261,6 +281,7 @@ size_t event_decoder_read(struct event_decoder *restrict decoder, const struct t
         [THREAD] = tables->threads.count - 1,
         [DEVICE] = tables->devices.count - 1,
         [POOL] = tables->pools.count - 1,
+        [LAYER] = tables->probed.layers.count - 1,
         [SIZE] = LARGEST_SIZE,
     };
     struct vrt_record *event = events, *end = events + most;

@@ -20,7 +20,7 @@ struct byte_span {
 
 struct event_decoder {
     struct byte_span records, times;
-    uint64_t time, address;
+    uint64_t time, address, layer;
     uint64_t *recent; /* For short events, the caller sets this to room for VRT_RECENT_ADDRESSES. */
     uint64_t recent_count;
     uint32_t thread;

@@ -4,7 +4,9 @@
 
 #include "cuda/capture.h"
 #include "cuda/sampler.h"
+#include "pools/adapters.h"
 #include "pools/pool.h"
+#include "probe/looks.h"
 #include "stack/stack.h"
 #include "support/table.h"
 #include "writer/definitions.h"
@@ -170,8 +172,9 @@ static void record_block(CUdeviceptr address, const struct driver_block *block)
         return;
     *kept = *block;
     record_locked(&(struct vrt_record){
-        VRT_BLOCK_ALLOC, .block_alloc = {address, block->pool, block->stack, block->size, 0,
-                                         pool_stream_number(block->stream)}});
+        VRT_BLOCK_ALLOC,
+        .block_alloc = {address, block->pool, block->stack, block->size, 0,
+                        pool_stream_number(block->stream), 0, block->layer, block->shape}});
 }
 
 static bool has_grown(struct driver_pool pool, uint64_t reserved)
@@ -194,6 +197,7 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
     ask_reserved(pool, &reserved);
     if (has_grown(pool, reserved))
         driver_pools_refresh_beside(pool);
+    block.layer = torch_layer_of_request();
     recorder_lock();
 
     /* A graph that is launched again frees what its last launch left. */
@@ -204,8 +208,10 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
     struct known_pool *known = use(pool);
     if (known) {
         block.pool = known->id;
+        block.shape = torch_shape_of(block.size, false);
         grew = set_reserved(known, reserved, block.size);
         record_block(address, &block);
+        look_follow_growth(live_state_allocated(block.pool));
     }
     recorder_unlock();
     if (grew)

@@ -26,6 +26,7 @@ struct driver_block {
     uint32_t stack;
     uint64_t size;
     CUstream stream;
+    uint32_t layer, shape;
 };
 
 void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct driver_block block);

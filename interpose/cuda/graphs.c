@@ -177,7 +177,7 @@ static void record_plan(const struct plan *plan, CUstream stream)
         driver_pool_add_block(
             (struct driver_pool){NULL, operation->device}, operation->address,
             (struct driver_block){0, operation->stack ? operation->stack : stack_capture(),
-                                  operation->size, stream});
+                                  operation->size, .stream = stream});
     }
 }
 

@@ -68,7 +68,7 @@ static CUresult allocated(CUresult result, const CUdeviceptr *address, size_t si
     }
     if (*address) {
         driver_pool_add_block(actual_pool(*address, expected), *address,
-                              (struct driver_block){0, stack_capture(), size, stream});
+                              (struct driver_block){0, stack_capture(), size, .stream = stream});
     }
     return result;
 }

@@ -21,6 +21,11 @@ void adapters_attach(void);
 
 uint32_t adapters_claim_call(const struct device *device);
 
+/* What the thread's request is for, if PyTorch made it. Its cudaMallocAsync backend gets its blocks
+ * from the driver's pool. */
+uint32_t torch_layer_of_request(void);
+uint32_t torch_shape_of(uint64_t bytes, bool has_failed); /* With the lock. */
+
 #define VERSION_SIZE 64
 
 /* Reads `name = "…"` from a Python file, whose path is relative to the module's folder. Leaves

@@ -50,7 +50,8 @@ void pool_record_oom(const struct device *device, uint32_t pool, uint64_t reques
 {
     struct vrt_record event = {VRT_POOL_OOM, .pool_oom = {pool, pool_request_stack(), requested,
                                                           this_request.refused_bytes, 0,
-                                                          this_request.private_pool, maybe_limit}};
+                                                          this_request.private_pool, maybe_limit,
+                                                          this_request.layer, this_request.shape}};
 
     recorder_lock();
     event.pool_oom.stream = pool_stream_number(this_request.stream);
@@ -66,7 +67,7 @@ uint32_t pool_define(enum vrt_pool_kind kind, const struct device *device, const
         &(struct vrt_record){VRT_POOL, .pool = {kind, device->id, define_string(name), flags}});
 
     if (!(flags & VRT_POOL_ON_HOST))
-        live_state_place_pool(pool, device->id);
+        live_state_place_pool(pool, device->id, kind);
     return pool;
 }
 

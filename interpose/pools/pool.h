@@ -13,6 +13,7 @@ struct pool_request {
     uint64_t size;
     CUstream stream;
     uint32_t stack;
+    uint32_t layer, shape; /* For the record of an OOM. */
     uint32_t private_pool;
     uint32_t segment_flags;
     bool reports_segments; /* Otherwise each of the driver's allocations is one. */

@@ -8,7 +8,7 @@
 
 #include "python_layout.h"
 #include "support/loader.h"
-#include "support/process.h"
+#include "support/lock.h"
 #include "writer/definitions.h"
 #include "writer/recorder.h"
 
@@ -221,6 +221,55 @@ size_t python_stack_walk(struct python_frame *frames, size_t capacity)
     return inner + 1 + read_frames(&next, frames + inner + 1, outer);
 }
 
+bool python_stacks_are_known(void)
+{
+    return is_usable;
+}
+
+static const uint8_t *reference_at(const uint8_t *object, int offset)
+{
+    return (const uint8_t *)((uintptr_t)pointer_at(object, offset) & ~REFERENCE_TAG_BITS);
+}
+
+size_t python_calls_of(const void *const *methods, size_t method_count, struct python_call *calls,
+                       size_t capacity)
+{
+    const struct python_layout *layout = interpreter.layout;
+    size_t count = 0;
+
+    for (const uint8_t *frame = in_python(layout, innermost_frame(layout));
+         frame && count < capacity;
+         frame = in_python(layout, pointer_at(frame, layout->frame_previous))) {
+        const uint8_t *code = reference_at(frame, layout->frame_code);
+
+        for (size_t i = 0; i < method_count; i++) {
+            if (code == methods[i] && reference_at(frame, layout->frame_locals))
+                calls[count++] = (struct python_call){reference_at(frame, layout->frame_locals), i};
+        }
+    }
+    return count;
+}
+
+const void *python_frame_slot(const void *frame_object, size_t index)
+{
+    const struct python_layout *layout = interpreter.layout;
+    const uint8_t *frame = layout->object_frame == NO_FIELD
+                               ? frame_object
+                               : pointer_at(frame_object, layout->object_frame);
+
+    return reference_at(frame + index * sizeof frame, layout->frame_locals);
+}
+
+const void *python_type_of(const void *object)
+{
+    return pointer_at(object, OBJECT_TYPE);
+}
+
+const char *python_type_name(const void *type)
+{
+    return (const char *)pointer_at(type, TYPE_NAME);
+}
+
 bool python_runs_frames_at(uint64_t return_address)
 {
     return is_usable && return_address - interpreter.loop_start - 1 < interpreter.loop_size;
@@ -241,26 +290,44 @@ static size_t put_utf8(char *out, uint32_t character)
     return length;
 }
 
-static uint32_t define_python_string(const uint8_t *string)
+/* It lasts until the next call. The lock guards it, and the thread's stack may be small. */
+static char *text_of(const uint8_t *string)
 {
-    static char text[PATH_MAX]; /* The lock guards it, and the thread's stack may be small. */
+    static char text[PATH_MAX];
     uint32_t state = *(const uint32_t *)(string + STRING_STATE);
     size_t width = state >> STRING_KIND_SHIFT & STRING_KIND_MASK;
     size_t length = *(const size_t *)(string + STRING_LENGTH);
+    const uint8_t *data = string + (state & STRING_IS_ASCII ? interpreter.layout->ascii_data
+                                                            : interpreter.layout->other_data);
     size_t used = 0;
 
-    if (!(state & STRING_IS_COMPACT) || width > sizeof(uint32_t))
-        return define_string("?");
-    if (state & STRING_IS_ASCII)
-        return define_string((const char *)string + interpreter.layout->ascii_data);
+    if (!(state & STRING_IS_COMPACT) || width > sizeof(uint32_t)) {
+        text[used++] = '?';
+        length = 0;
+    }
     for (size_t i = 0; i < length && used + sizeof(uint32_t) < sizeof text; i++) {
         uint32_t character = 0;
 
-        memcpy(&character, string + interpreter.layout->other_data + i * width, width);
+        memcpy(&character, data + i * width, width);
         used += put_utf8(text + used, character);
     }
     text[used] = '\0';
-    return define_string(text);
+    return text;
+}
+
+/* The part of a qualified name before the function's own, unless that is "<locals>". */
+static uint32_t define_class_name(const uint8_t *code)
+{
+    if (interpreter.layout->code_qualified_name == NO_FIELD)
+        return 0;
+
+    char *name = text_of(pointer_at(code, interpreter.layout->code_qualified_name));
+    char *end = strrchr(name, '.');
+    if (!end || end == name || end[-1] == '>')
+        return 0;
+    *end = '\0';
+    end = strrchr(name, '.');
+    return define_string(end ? end + 1 : name);
 }
 
 uint32_t python_define_frame(const struct python_frame *frame)
@@ -268,13 +335,15 @@ uint32_t python_define_frame(const struct python_frame *frame)
     const uint8_t *code = frame->code;
     struct vrt_record record = {VRT_FRAME, .frame.language = VRT_LANGUAGE_PYTHON};
 
-    if (!code || (int32_t)frame->instruction < 0 || !pointer_at(code, OBJECT_REFERENCES) ||
+    if (tracer_is_locked_out() || !code || (int32_t)frame->instruction < 0 ||
+        !pointer_at(code, OBJECT_REFERENCES) ||
         pointer_at(code, OBJECT_TYPE) != interpreter.code_type)
         return 0;
 
     int line = interpreter.line_of(code, (int)frame->instruction);
-    record.frame.function = define_python_string(pointer_at(code, interpreter.layout->code_name));
-    record.frame.file = define_python_string(pointer_at(code, interpreter.layout->code_file));
+    record.frame.function = define_string(text_of(pointer_at(code, interpreter.layout->code_name)));
+    record.frame.class_name = define_class_name(code);
+    record.frame.file = define_string(text_of(pointer_at(code, interpreter.layout->code_file)));
     record.frame.line = line > 0 ? (uint64_t)line : 0;
     return define_once(&record);
 }

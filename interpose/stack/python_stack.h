@@ -26,6 +26,24 @@ void python_detect_if_likely(void);
 #define PYTHON_STACK_CUT 0x7fffffff
 size_t python_stack_walk(struct python_frame *frames, size_t capacity);
 
+bool python_stacks_are_known(void);
+
+struct python_call {
+    const void *self; /* Its first argument. */
+    size_t method;    /* Which of the code objects it runs. */
+};
+
+/* The calls of the given code objects on the stack, innermost first. */
+size_t python_calls_of(const void *const *methods, size_t method_count, struct python_call *calls,
+                       size_t capacity);
+
+/* A local variable of a frame object, or NULL. Python's own ways to read one leave a copy of them
+ * all with the frame, which would keep the program's tensors alive. The caller holds the GIL. */
+const void *python_frame_slot(const void *frame_object, size_t index);
+
+const void *python_type_of(const void *object);
+const char *python_type_name(const void *type);
+
 /* Whether the native frame is the interpreter's loop, which runs Python frames. */
 bool python_runs_frames_at(uint64_t return_address);
 

@@ -1,10 +1,12 @@
-/* A program has few stacks and repeats them for ever. So the usual cost is one walk, one hash of
- * its raw words and one look-up; names, lines and modules are worked out once for each stack. */
+/* A program has few stacks and repeats them for ever. So the usual cost is a check of a known
+ * walk, a hash of the Python frames and one look-up; names, lines and modules are worked out once
+ * for each stack. */
 #include "stack/stack.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "stack/known_walks.h"
 #include "stack/native_frames.h"
 #include "stack/native_stack.h"
 #include "stack/python_stack.h"
@@ -133,29 +135,53 @@ static __attribute__((noinline)) uint32_t define_new_stack(const struct raw_stac
     return id;
 }
 
+static uint32_t known_stack(uint64_t native_hash, uint64_t python_hash, uint64_t *key)
+{
+    *key = hash_key(&native_hash, sizeof native_hash, python_hash - 1);
+
+    const uint32_t *known = table_find(&stacks_by_hash, *key);
+    return known ? *known : 0;
+}
+
+static __attribute__((noinline)) uint32_t walk_in_full(const void *frame, struct raw_stack *raw,
+                                                       uint64_t python_hash, bool is_known_walk)
+{
+    uint64_t reads[MOST_NATIVE_FRAMES], key;
+    const size_t read_count = is_known_walk ? 0 : native_stack_reads(frame, reads, COUNT_OF(reads));
+
+    raw->native_count = native_stack_walk(frame, raw->native, MOST_NATIVE_FRAMES);
+
+    const uint64_t native_hash = hash_key(raw->native, raw->native_count * sizeof *raw->native, 0);
+    tracer_lock();
+    known_walks_add(frame, reads, read_count, native_hash);
+
+    const uint32_t id = known_stack(native_hash, python_hash, &key);
+    const bool is_new = !id && !tracer_is_locked_out();
+    tracer_unlock();
+    return is_new ? define_new_stack(raw, key) : id;
+}
+
 __attribute__((noinline)) uint32_t stack_capture(void)
 {
     static PER_PROCESS atomic_bool looked_for_python;
+    const void *frame = __builtin_frame_address(0);
     struct raw_stack raw;
+    uint64_t key;
 
     if (!atomic_load_explicit(&looked_for_python, memory_order_acquire)) {
         python_detect_if_likely();
         looked_for_python = true;
     }
-    raw.native_count =
-        native_stack_walk(__builtin_frame_address(0), raw.native, MOST_NATIVE_FRAMES);
     raw.python_count = python_stack_walk(raw.python, MOST_PYTHON_FRAMES);
 
-    uint64_t key = hash_key(raw.python, raw.python_count * sizeof *raw.python,
-                            (uint64_t)2 * this_thread.inherited_stack);
-    key = hash_key(raw.native, raw.native_count * sizeof *raw.native, key);
-
+    const uint64_t python_hash = hash_key(raw.python, raw.python_count * sizeof *raw.python,
+                                          (uint64_t)2 * this_thread.inherited_stack);
     tracer_lock();
-    const uint32_t *known = table_find(&stacks_by_hash, key);
-    uint32_t id = known ? *known : 0;
-    bool is_new = !known && !tracer_is_locked_out();
+
+    const uint64_t native_hash = known_walks_find(frame);
+    const uint32_t id = native_hash ? known_stack(native_hash, python_hash, &key) : 0;
     tracer_unlock();
-    return is_new ? define_new_stack(&raw, key) : id;
+    return id ? id : walk_in_full(frame, &raw, python_hash, native_hash);
 }
 
 uint32_t stack_capture_if_recording(void)
@@ -187,6 +213,7 @@ EXPORT int dlclose(void *handle)
         native_stack_forget_rules();
         tracer_lock();
         native_frames_forget();
+        known_walks_forget();
         table_clear(&stacks_by_hash);
         tracer_unlock();
     }

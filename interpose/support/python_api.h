@@ -26,6 +26,8 @@ struct python_method {
     F(python_object *, Py_BuildValue, const char *, ...)                                      \
     F(python_object *, Py_CompileString, const char *, const char *, int)                     \
     F(int, PyArg_ParseTuple, python_object *, const char *, ...)                              \
+    F(python_object *, PyBytes_FromStringAndSize, const char *, ssize_t)                      \
+    F(int, PyBytes_AsStringAndSize, python_object *, char **, ssize_t *)                      \
     F(void, PyErr_Clear, void)                                                                \
     F(void, PyErr_Fetch, python_object **, python_object **, python_object **)                \
     F(void, PyErr_Restore, python_object *, python_object *, python_object *)                 \

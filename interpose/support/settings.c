@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "byte_size.h"
@@ -25,6 +26,7 @@ static void read_environment(void)
     KEEP_ERRNO;
     const char *output = getenv(TRACER_ENV_OUTPUT);
     const char *launch = getenv(TRACER_ENV_LAUNCH);
+    const char *probe = getenv(TRACER_ENV_PROBE);
     size_t length = 0;
 
     if (!output || !*output)
@@ -35,6 +37,7 @@ static void read_environment(void)
     }
     snprintf(values.output + length, sizeof values.output - length, "%s", output);
     snprintf(values.launch, sizeof values.launch, "%s", launch ? launch : "");
+    values.has_no_probe = probe && strcmp(probe, "0") == 0;
     values.capacity = size_setting(TRACER_ENV_CAPACITY);
     values.max_size = size_setting(TRACER_ENV_MAX_SIZE);
     if (values.max_size && values.max_size < TRACER_SMALLEST_MAX_SIZE)

@@ -4,6 +4,7 @@
 #define VRAMTRACE_SUPPORT_SETTINGS_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct settings {
@@ -11,6 +12,7 @@ struct settings {
     char launch[128];
     uint64_t capacity; /* 0 for no limit, as below. */
     uint64_t max_size;
+    bool has_no_probe;
 };
 
 const struct settings *settings(void);

@@ -63,17 +63,16 @@ void chunk_builder_add(struct chunk_builder *builder, const struct vrt_record *r
     if (record->thread != builder->thread) {
         struct vrt_record change = {VRT_SWITCH_THREAD, .switch_thread = {record->thread}};
 
-        out = vrt_put_record(out, &change, NULL);
+        out = vrt_put_record(out, &change);
         time = vrt_put_varint(time, 0);
         builder->thread = record->thread;
     }
     if (builder->recent && vrt_is_block_kind(record->kind)) {
-        struct vrt_record coded = *record;
-
-        coded.block_free.address = recent_code(builder->recent, &builder->last_address, record);
-        out = vrt_put_record(out, &coded, NULL);
+        out =
+            vrt_put_block(out, record, recent_code(builder->recent, &builder->last.address, record),
+                          &builder->last.layer);
     } else {
-        out = vrt_put_record(out, record, &builder->last_address);
+        out = vrt_put_event(out, record, &builder->last);
     }
     builder->records.size = (size_t)(out - builder->records.data);
     builder->times.size = (size_t)(time - builder->times.data);

@@ -43,7 +43,7 @@ struct chunk_builder {
     struct bytes times;
     struct event_summary summary;
     struct recent_addresses *recent; /* The owner's to set, for short events. */
-    uint64_t last_address;
+    struct vrt_last_block last;
     uint32_t thread;
     bool damaged; /* Memory ran out, so the chunk will count as dropped. */
 };

@@ -23,7 +23,7 @@ static PER_PROCESS struct {
     struct chunk *oldest;
     struct chunk *newest;
     size_t waiting_chunks;
-    uint32_t counts[VRT_POOL + 1];
+    uint32_t counts[VRT_LAST_DEFINITION + 1];
     struct table by_content;
     struct table stacks;
 } definitions;
@@ -63,7 +63,7 @@ uint32_t define(const struct vrt_record *record)
 {
     uint8_t *out = room_for(VRT_MAX_RECORD_BYTES);
 
-    return out ? commit(record->kind, out, vrt_put_record(out, record, NULL)) : 0;
+    return out ? commit(record->kind, out, vrt_put_record(out, record)) : 0;
 }
 
 uint32_t define_once(const struct vrt_record *record)

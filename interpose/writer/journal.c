@@ -24,7 +24,8 @@ static PER_PROCESS struct {
     struct journal_header **mapped;
     struct journal_mark counts;
     uint64_t part_start, events_before_part;
-    uint64_t last_address, last_time; /* Each part starts from zeros. */
+    struct vrt_last_block last_block; /* Each part starts from zeros, as with the time. */
+    uint64_t last_time;
     uint32_t thread;
 } journal;
 
@@ -67,10 +68,10 @@ void journal_add_event(const struct vrt_record *event)
     if (event->thread != journal.thread) {
         struct vrt_record change = {VRT_SWITCH_THREAD, .switch_thread = {event->thread}};
 
-        end = vrt_put_varint(vrt_put_record(end, &change, NULL), 0);
+        end = vrt_put_varint(vrt_put_record(end, &change), 0);
         journal.thread = event->thread;
     }
-    end = vrt_put_record(end, event, &journal.last_address);
+    end = vrt_put_event(end, event, &journal.last_block);
     end = vrt_put_varint(end, vrt_zigzag(event->time - journal.last_time));
     journal.last_time = event->time;
     journal.counts.events++;
@@ -93,8 +94,9 @@ void journal_begin_part(void)
     }
     journal.part_start = header->end;
     journal.events_before_part = journal.counts.events;
-    journal.last_address = journal.last_time = journal.thread = 0;
-    append(bytes, (size_t)(vrt_put_record(bytes, &mark, NULL) - bytes));
+    journal.last_block = (struct vrt_last_block){0};
+    journal.last_time = journal.thread = 0;
+    append(bytes, (size_t)(vrt_put_record(bytes, &mark) - bytes));
 }
 
 uint64_t journal_part_start(void)

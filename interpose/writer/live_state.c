@@ -16,6 +16,8 @@ struct block {
     uint32_t stack;
     uint32_t thread;
     uint32_t stream;
+    uint32_t layer;
+    uint32_t shape;
     bool pending;
 };
 
@@ -34,6 +36,7 @@ struct tally {
     struct gauge footprint; /* Of a device: its pools' reserved bytes as well. */
     uint32_t device;        /* 0 for a pool of host memory. */
     bool has_segments;
+    bool is_pytorchs;
 };
 
 struct sample {
@@ -51,6 +54,7 @@ static PER_PROCESS struct {
     struct tally spare_tally; /* Stands in when memory has run out. */
     uint64_t chunk_serial;
     bool set_peak;
+    struct live_oom latest_oom;
 } live;
 
 /* Device addresses have at most 48 bits. */
@@ -105,6 +109,8 @@ static void add_block(const struct vrt_record *event)
                                 (uint32_t)alloc->stack,
                                 event->thread,
                                 (uint32_t)alloc->stream,
+                                (uint32_t)alloc->layer,
+                                (uint32_t)alloc->shape,
                                 false};
     }
     tally->allocations++;
@@ -270,20 +276,22 @@ static void follow_footprint(uint64_t device)
     raise_gauge(&tally->footprint, held - tally->footprint.now);
 }
 
-static void add_oom(uint64_t stack, uint64_t device, struct event_summary *summary)
+static void add_oom(const struct vrt_record *event, uint64_t stack, uint64_t device,
+                    struct event_summary *summary)
 {
+    live.latest_oom = (struct live_oom){event->time, stack};
     summary->has_oom = true;
     summary->has_new_oom |= occurrences_add_oom(stack, device);
 }
 
 /* A pool's failed call is no OOM: the pool may retry, and says so itself if it gives up. */
-static void add_failure(const struct vrt_driver_failure *failure, struct event_summary *summary)
+static void add_failure(const struct vrt_record *event, struct event_summary *summary)
 {
-    bool is_on_host =
-        failure->memory == VRT_MEMORY_PINNED_HOST || failure->memory == VRT_MEMORY_REGISTERED_HOST;
+    const struct vrt_driver_failure *failure = &event->driver_failure;
 
     if (!failure->pool && failure->result == CUDA_ERROR_OUT_OF_MEMORY)
-        add_oom(failure->stack, is_on_host ? 0 : failure->device, summary);
+        add_oom(event, failure->stack, vrt_is_on_host(failure->memory) ? 0 : failure->device,
+                summary);
 }
 
 static void keep_sample(const struct vrt_record *event)
@@ -294,8 +302,9 @@ static void keep_sample(const struct vrt_record *event)
         *sample = (struct sample){*event, held_on(event->sample.device)};
 }
 
-void live_state_place_pool(uint32_t pool, uint32_t device)
+void live_state_place_pool(uint32_t pool, uint32_t device, enum vrt_pool_kind kind)
 {
+    tally_for(pool)->is_pytorchs = kind == VRT_POOL_PYTORCH;
     tally_for(pool)->device = device;
 }
 
@@ -332,10 +341,10 @@ void live_state_apply(const struct vrt_record *event, uint64_t chunk_serial,
         follow_footprint(tally_for(event->pool_totals.pool)->device);
         break;
     case VRT_POOL_OOM:
-        add_oom(event->pool_oom.stack, tally_for(event->pool_oom.pool)->device, summary);
+        add_oom(event, event->pool_oom.stack, tally_for(event->pool_oom.pool)->device, summary);
         break;
     case VRT_DRIVER_FAILURE:
-        add_failure(&event->driver_failure, summary);
+        add_failure(event, summary);
         break;
     case VRT_STEP:
         occurrences_add_step();
@@ -411,11 +420,11 @@ static void restate_blocks(const struct restatement *to)
         uint64_t pool = table_key_of(block) >> POOL_SHIFT;
         uint64_t address = place_of(pool, table_key_of(block));
 
-        to->emit(
-            &(struct vrt_record){VRT_BLOCK_ALLOC, block->thread, block->time,
-                                 .block_alloc = {address, pool, block->stack, block->requested,
-                                                 block->rounding, block->stream, block->serial}},
-            to->context);
+        to->emit(&(struct vrt_record){VRT_BLOCK_ALLOC, block->thread, block->time,
+                                      .block_alloc = {address, pool, block->stack, block->requested,
+                                                      block->rounding, block->stream, block->serial,
+                                                      block->layer, block->shape}},
+                 to->context);
         if (block->pending) {
             to->emit(&(struct vrt_record){VRT_BLOCK_FREE_REQUESTED, block->thread, block->time,
                                           .block_free = {address, pool, 0}},
@@ -490,6 +499,40 @@ void live_state_restate(void (*emit)(const struct vrt_record *record, void *cont
 bool live_state_has_block(uint32_t pool, uint64_t address)
 {
     return table_find(&live.blocks, place_of(pool, address));
+}
+
+void live_state_each_block(void (*see)(const struct live_block *block, void *context),
+                           void *context)
+{
+    for (const struct block *block = NULL; (block = table_next(&live.blocks, block));) {
+        const uint32_t pool = (uint32_t)(table_key_of(block) >> POOL_SHIFT);
+        const struct tally *tally = tally_for(pool);
+
+        if (!block->pending) {
+            see(&(struct live_block){place_of(pool, table_key_of(block)),
+                                     block->requested + block->rounding, block->requested,
+                                     block->serial, pool, tally->device, block->stack, block->layer,
+                                     tally->is_pytorchs},
+                context);
+        }
+    }
+    for (const struct vrt_record *kept = NULL;
+         (kept = table_next(&live.driver_allocations, kept));) {
+        const struct vrt_driver_alloc *alloc = &kept->driver_alloc;
+        const bool is_on_host = vrt_is_on_host(alloc->memory);
+
+        if (!alloc->pool) {
+            see(&(struct live_block){alloc->address, alloc->size, alloc->size, alloc->serial,
+                                     .device = is_on_host ? 0 : (uint32_t)alloc->device,
+                                     .stack = (uint32_t)alloc->stack},
+                context);
+        }
+    }
+}
+
+struct live_oom live_state_latest_oom(void)
+{
+    return live.latest_oom;
 }
 
 uint64_t live_state_allocated(uint32_t pool)

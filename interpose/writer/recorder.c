@@ -106,7 +106,7 @@ size_t recorder_chunk_bytes(void)
     return share && share < CHUNK_BYTES ? share : CHUNK_BYTES;
 }
 
-static uint64_t trace_time(void)
+uint64_t recorder_time(void)
 {
     uint64_t now = clock_microseconds();
 
@@ -143,7 +143,7 @@ static void add_to_checkpoint(const struct vrt_record *restated, void *context)
 
 static void take_checkpoint(void)
 {
-    struct checkpoint checkpoint = {.time = trace_time()};
+    struct checkpoint checkpoint = {.time = recorder_time()};
 
     seal_events();
     if (must_drop() || (recorder.just_checkpointed && recorder.newest))
@@ -179,7 +179,7 @@ void record_locked(struct vrt_record *event)
     if (!this_thread.id)
         this_thread.id = define_this_thread();
     event->thread = this_thread.id;
-    event->time = trace_time();
+    event->time = recorder_time();
     if (launches != recorder.recorded_launches) {
         add_event(&(struct vrt_record){VRT_LAUNCHES, event->thread, event->time,
                                        .launches = {launches - recorder.recorded_launches}});
@@ -336,7 +336,7 @@ void recorder_next_batch(struct batch *batch, bool wants_checkpoint)
            tracer_wait(&recorder.has_work, deadline))
         continue;
     if (!recorder.has_writer || recorder.requested_ticket != batch->ticket ||
-        trace_time() - recorder.events.summary.first_time + pause >= longest)
+        recorder_time() - recorder.events.summary.first_time + pause >= longest)
         seal_events();
     if (wants_checkpoint)
         take_checkpoint();
@@ -364,7 +364,7 @@ static void open_trace(void)
 
     identify_process(&identity);
     tracer_lock();
-    define_process_properties(&identity, trace_time());
+    define_process_properties(&identity, recorder_time());
     tracer_unlock();
 
     int error = trace_file_create(&identity);

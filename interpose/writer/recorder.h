@@ -16,6 +16,9 @@ bool recorder_started(void);
 void recorder_lock(void);
 void recorder_unlock(void);
 
+/* Microseconds since the trace began. The caller holds the lock. */
+uint64_t recorder_time(void);
+
 /* Adds the time and the thread to the event, and records it. The caller holds the lock. */
 void record_locked(struct vrt_record *event);
 void record(struct vrt_record *event);

@@ -88,11 +88,24 @@ def _hidden_references(shell: InteractiveShell) -> Iterator[str]:
         )
 
 
-def describe_holders(shell: InteractiveShell, report: dict[str, Any]) -> str:
+def _keeper_lines(devices: list[dict[str, Any]]) -> Iterator[str]:
+    for device in devices:
+        if device["kept_by"]:
+            yield "Kept by" if len(devices) == 1 else f"Kept on GPU {device['device']} by"
+            for keeper in device["kept_by"][:MOST_ROWS]:
+                yield f"  {_size(keeper['bytes']):>10}  {keeper['text']}"
+            yield ""
+
+
+def describe_holders(
+    shell: InteractiveShell, report: dict[str, Any], devices: list[dict[str, Any]]
+) -> str:
+    """`devices` are those of `leaks`, which asks a traced kernel who keeps its memory."""
     lines = [line for device in report["devices"] for line in _device_lines(shell, device)]
     if not lines:
         return "This kernel holds no GPU memory."
     lines = run_command("--mask-source", stdin="\n".join(lines)).stdout.split("\n")
+    lines += _keeper_lines(devices)
     lines += _hidden_references(shell)
     if report["simulated"]:
         lines.append("The GPU is simulated.")

@@ -13,7 +13,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
-from ._analyses import report
+from ._analyses import leaks, report
 from ._command import Error, run_command
 from ._holders import describe_holders
 from ._marks import is_tracing, own_trace
@@ -78,7 +78,8 @@ def _run(shell: InteractiveShell, words: list[str]) -> None:
         if command != "holders":
             _show(command, rest, Path(scratch, "page.html"))
         elif is_own and len(rest) == 1:
-            print(describe_holders(shell, report(rest[0], own="/ipykernel_")))
+            devices = leaks(rest[0])["devices"] if is_tracing() else []
+            print(describe_holders(shell, report(rest[0], own="/ipykernel_"), devices))
         else:
             raise Error("holders is about this kernel and takes nothing: use `%vramtrace report`")
 

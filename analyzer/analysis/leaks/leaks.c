@@ -1,9 +1,12 @@
 #include "analysis/leaks/leaks.h"
 
 #include "analysis/leaks/growth.h"
+#include "analysis/leaks/parts.h"
+#include "analysis/leaks/passing_code.h"
 
 #define LEAST_RISES 3
 #define AMPLE_STEPS 20
+#define LEAST_SHARE_DIVISOR 20
 
 /* A log that is cleared now and then stays below this. */
 #define LEAST_PASSING_BYTES MIB
@@ -13,6 +16,12 @@
 
 /* Reserved memory creeps if this share of it, or more, became idle after the first step. */
 #define CREEP_SHARE_DIVISOR 10
+
+/* A leak, and the samples that it was measured between. */
+struct found {
+    struct leak leak;
+    size_t first, last;
+};
 
 static int64_t step_at(const struct step_totals *totals, size_t sample)
 {
@@ -25,10 +34,11 @@ static int64_t divide_rounding(int64_t dividend, int64_t divisor)
 }
 
 /* Measuring from one rise to another is exact also for a leak in every tenth step. */
-static void measure_rises(struct leak *leak, const struct step_totals *totals, const int64_t *bytes,
-                          const int64_t *blocks, const struct growth *growth)
+static void measure_rises(struct found *found, const struct step_totals *totals,
+                          const int64_t *bytes, const int64_t *blocks, const struct growth *growth)
 {
-    const size_t first = growth->first_rise, last = growth->last_rise;
+    const size_t first = found->first = growth->first_rise, last = found->last = growth->last_rise;
+    struct leak *leak = &found->leak;
 
     /* A sample is of a step's start, and its old blocks are from before the step before. */
     leak->first_step = larger(step_at(totals, first) - (blocks ? 2 : 1), 0);
@@ -46,10 +56,11 @@ static void measure_rises(struct leak *leak, const struct step_totals *totals, c
         leak->interval = UNKNOWN; /* It is somewhere between two samples. */
 }
 
-static bool find_sawtooth(struct leak *leak, const struct step_totals *totals,
+static bool find_sawtooth(struct found *found, const struct step_totals *totals,
                           int64_t *const *series, const struct growth *changes)
 {
     const int64_t *bytes = series[SERIES_OLD_BYTES];
+    struct leak *leak = &found->leak;
     size_t start = 0, best_start = 0, best_end = 0;
 
     for (size_t i = 1; i < totals->samples.count; i++) {
@@ -62,7 +73,7 @@ static bool find_sawtooth(struct leak *leak, const struct step_totals *totals,
     }
     if (bytes[best_end] - bytes[best_start] < LEAST_PASSING_BYTES)
         return false;
-    measure_rises(leak, totals, bytes, series[SERIES_OLD_BLOCKS],
+    measure_rises(found, totals, bytes, series[SERIES_OLD_BLOCKS],
                   &(struct growth){.rises = best_end - best_start + 1,
                                    .first_rise = best_start,
                                    .last_rise = best_end});
@@ -90,18 +101,36 @@ static bool batches_grow(const struct step_totals *totals, const struct site_his
     return growing > 1 && 2 * growing > steady;
 }
 
+/* A loader's own queue has the batches that it has pinned ahead. */
+static bool is_in_a_container(const struct step_totals *totals, const struct site_history *history,
+                              const struct growth *growth)
+{
+    array_for_each (part, &history->parts) {
+        array_for_each (share, &part->shares) {
+            const struct keeper keeper = keeper_of(totals->sites, share);
+
+            if (*keeper.container && !strstr(keeper.path, "._data_queue") &&
+                !strstr(keeper.path, "._task_info") &&
+                share->blocks >= larger(2, (int64_t)growth->rises / 3))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Frameworks cache pinned buffers out of sight, and that cache grows whenever a loader gets further
- * ahead than ever before. So on the host it takes a rise in most of many steps. */
+ * ahead than ever before. So there it takes a keeper, or a rise in most of many steps. */
 static bool may_be_pinned_cache(const struct step_totals *totals,
                                 const struct site_history *history, const struct growth *growth)
 {
     const size_t count = totals->samples.count;
 
-    return memory_is_on_host(history->memory) &&
-           (2 * growth->rises < count || (count < AMPLE_STEPS && !totals->ran_out));
+    return history->may_be_cache &&
+           (2 * growth->rises < count || (count < AMPLE_STEPS && !totals->ran_out)) &&
+           !is_in_a_container(totals, history, growth);
 }
 
-static bool find_in_series(struct leak *leak, const struct step_totals *totals,
+static bool find_in_series(struct found *found, const struct step_totals *totals,
                            const struct site_history *history, int64_t *const *series)
 {
     const size_t count = totals->samples.count;
@@ -110,32 +139,35 @@ static bool find_in_series(struct leak *leak, const struct step_totals *totals,
     const int64_t *blocks = series[SERIES_OLD_BLOCKS];
     const int64_t *requested = series[SERIES_REQUESTED];
     const struct growth changes = growth_changes(blocks, count);
+    struct leak *leak = &found->leak;
     struct growth growth;
 
     /* A sawtooth whose low points also rise is a leak of the plain kind. */
-    if (changes.mass_falls && 2 * changes.falls <= changes.rises &&
+    if (!history->is_private_pool && !history->is_of_passing_code && changes.mass_falls &&
+        2 * changes.falls <= changes.rises &&
         (history->is_collected ||
          !growth_goes_on(blocks, changes.last_mass_fall + 1, LEAST_RISES, &growth)))
-        return find_sawtooth(leak, totals, series, &changes);
+        return find_sawtooth(found, totals, series, &changes);
     /* A count that only varies has a few last rises by chance. */
     if (growth_goes_on(blocks, count, least_rises, &growth) &&
         changes.falls < growth.rises + changes.mass_falls &&
         !may_be_pinned_cache(totals, history, &growth)) {
-        leak->kind = LEAK_KEPT_BLOCKS;
-        measure_rises(leak, totals, series[SERIES_OLD_BYTES], blocks, &growth);
+        leak->kind = history->is_private_pool ? LEAK_PRIVATE_POOLS : LEAK_KEPT_BLOCKS;
+        measure_rises(found, totals, series[SERIES_OLD_BYTES], blocks, &growth);
         return leak->bytes_per_step > 0;
     }
-    if (!growth_changes(requested, count).falls && changes.rises < least_rises + 1 &&
+    if (!history->is_of_passing_code && !growth_changes(requested, count).falls &&
+        changes.rises < least_rises + 1 &&
         growth_goes_on(requested, count, least_rises + 1, &growth) &&
         !batches_grow(totals, history)) {
         leak->kind = LEAK_GROWING_BLOCK;
-        measure_rises(leak, totals, requested, NULL, &growth);
+        measure_rises(found, totals, requested, NULL, &growth);
         return leak->bytes_per_step > 0;
     }
     return false;
 }
 
-static bool find_leak(struct leak *leak, const struct step_totals *totals,
+static bool find_leak(struct found *found, const struct step_totals *totals,
                       const struct site_history *history)
 {
     int64_t *series[SERIES_KINDS];
@@ -145,43 +177,66 @@ static bool find_leak(struct leak *leak, const struct step_totals *totals,
     for (int kind = 0; kind < SERIES_KINDS; kind++)
         series[kind] = step_totals_series(totals, history, (enum series)kind);
 
-    const bool is_found = find_in_series(leak, totals, history, series);
+    const bool is_found = find_in_series(found, totals, history, series);
     for (int kind = 0; kind < SERIES_KINDS; kind++)
         free(series[kind]);
     return is_found;
 }
 
-/* One line that leaks on several call paths is one leak. */
-static void add_leak(struct leaks *leaks, const struct leak *leak)
+/* One line that leaks on several call paths is one leak. It takes over the leak's keepers. */
+static void add_part(struct leaks *leaks, struct leak *leak)
 {
-    const uint64_t identity[] = {leak->site_key, leak->kind, leak->is_afterwards,
-                                 (uint64_t)leak->first_step, (uint64_t)leak->last_step};
+    const uint64_t identity[] = {leak->site_key,
+                                 leak->part_key,
+                                 leak->kind,
+                                 leak->is_afterwards,
+                                 (uint64_t)leak->first_step,
+                                 (uint64_t)leak->last_step};
     const uint64_t key = hash_bytes(identity, sizeof identity);
 
-    if (map_get(&leaks->places, key)) {
-        struct leak *same = &leaks->list.items[map_get(&leaks->places, key) - 1];
-
-        if (leak->bytes_per_step > same->bytes_per_step)
-            same->stack = leak->stack;
-        same->bytes_per_step += leak->bytes_per_step;
-        same->first_bytes += leak->first_bytes;
-        same->last_bytes += leak->last_bytes;
-        same->first_blocks = figure_sum(same->first_blocks, leak->first_blocks);
-        same->last_blocks = figure_sum(same->last_blocks, leak->last_blocks);
+    leak->largest_rate = leak->bytes_per_step;
+    if (!map_get(&leaks->places, key)) {
+        array_push(&leaks->list, *leak);
+        map_put(&leaks->places, key, leaks->list.count);
         return;
     }
-    array_push(&leaks->list, *leak);
-    map_put(&leaks->places, key, leaks->list.count);
+
+    struct leak *same = &leaks->list.items[map_get(&leaks->places, key) - 1];
+    if (leak->largest_rate > same->largest_rate) {
+        same->largest_rate = leak->largest_rate;
+        same->origin = leak->origin;
+        same->stack = leak->stack;
+    }
+    same->bytes_per_step += leak->bytes_per_step;
+    same->first_bytes += leak->first_bytes;
+    same->last_bytes += leak->last_bytes;
+    same->first_blocks = figure_sum(same->first_blocks, leak->first_blocks);
+    same->last_blocks = figure_sum(same->last_blocks, leak->last_blocks);
+    array_for_each (share, &leak->kept_by)
+        array_push(&same->kept_by, *share);
+    array_free(&leak->kept_by);
 }
 
-static struct leak leak_of(const struct site_history *history, bool is_afterwards)
+static void add_leak(struct leaks *leaks, const struct found *found,
+                     const struct step_totals *totals, const struct site_history *history)
 {
-    return (struct leak){.site_key = history->site_key,
-                         .stack = history->stack,
-                         .framework = history->framework,
-                         .memory = history->memory,
-                         .is_collected = history->is_collected,
-                         .is_afterwards = is_afterwards};
+    leak_list parts = leak_parts_of(&found->leak, totals, history, found->first, found->last);
+
+    array_for_each (part, &parts)
+        add_part(leaks, part);
+    array_free(&parts);
+}
+
+static struct found leak_of(const struct site_history *history, bool is_afterwards)
+{
+    return (struct found){.leak = {.site_key = history->site_key,
+                                   .origin = history->origin,
+                                   .framework = history->framework,
+                                   .memory = history->memory,
+                                   .is_collected = history->is_collected,
+                                   .is_afterwards = is_afterwards,
+                                   .is_in_private_pool = history->is_in_private_pool,
+                                   .is_of_passing_code = history->is_of_passing_code}};
 }
 
 /* What the whole run has shown of a site, which overrules what a part of it seems to show. */
@@ -196,14 +251,14 @@ static enum shown search_survivors(struct leaks *leaks, const struct step_totals
     const int64_t usual_change =
         larger(LEAST_PASSING_BYTES, history->longest_life > 1 ? history->bytes_before_gaps : 0);
     struct step_totals settled = *all;
-    struct leak leak = leak_of(history, false);
+    struct found found = leak_of(history, false);
 
-    leak.is_estimated = true;
+    found.leak.is_estimated = true;
     while (history->longest_life > 1 && settled.samples.count &&
            array_last(&settled.samples)->step > last_step - history->longest_life)
         settled.samples.count--;
-    if (settled.samples.count >= LEAKS_LEAST_STEPS && find_leak(&leak, &settled, history)) {
-        add_leak(leaks, &leak);
+    if (settled.samples.count >= LEAKS_LEAST_STEPS && find_leak(&found, &settled, history)) {
+        add_leak(leaks, &found, all, history);
         return SHOWN_LEAK;
     }
     if (history->changes.count &&
@@ -223,13 +278,13 @@ static void find_leaks(struct leaks *leaks, const struct step_totals *totals, bo
 
     array_for_each (history, &totals->histories) {
         const uint64_t before = map_get(shown, history->key);
-        struct leak leak = leak_of(history, is_afterwards);
+        struct found found = leak_of(history, is_afterwards);
 
-        if (before == SHOWN_LEAK || !find_leak(&leak, totals, history) ||
-            leak.last_bytes - leak.first_bytes <= harmless ||
-            (before == SHOWN_NO_KEPT_BLOCKS && leak.kind == LEAK_KEPT_BLOCKS))
+        if (before == SHOWN_LEAK || !find_leak(&found, totals, history) ||
+            found.leak.last_bytes - found.leak.first_bytes <= harmless ||
+            (before == SHOWN_NO_KEPT_BLOCKS && found.leak.kind == LEAK_KEPT_BLOCKS))
             continue;
-        add_leak(leaks, &leak);
+        add_leak(leaks, &found, totals, history);
         map_put(shown, history->key, SHOWN_LEAK);
     }
 }
@@ -264,7 +319,8 @@ static int64_t estimate_steps_left(const struct leaks *leaks, int64_t room)
 
     /* A growing block and its larger copy are live at once. Managed memory can leave the card. */
     array_for_each (leak, &leaks->list) {
-        if (leak->kind != LEAK_SAWTOOTH && leak->memory != VRT_MEMORY_MANAGED)
+        if (leak->kind != LEAK_SAWTOOTH && !leak->is_afterwards &&
+            leak->memory != VRT_MEMORY_MANAGED)
             rate += leak->bytes_per_step * (leak->kind == LEAK_GROWING_BLOCK ? 2 : 1);
     }
     return rate > 0 && is_known(room) ? room / rate : UNKNOWN;
@@ -293,6 +349,7 @@ void leak_search_join(struct leak_search *search, struct pass *pass, struct site
 {
     struct leaks *leaks = &search->leaks;
 
+    search->sites = sites;
     leaks->device = device;
     choose_steps(leaks, steps);
     if (leaks->last_step - leaks->first_step + 1 >= LEAKS_LEAST_STEPS - 1)
@@ -345,8 +402,82 @@ static void search_main_loop(struct leaks *leaks, const struct leak_search *sear
     leaks->gap_may_hide_leak = steps->last_gap_event && !survivors->samples.count;
     for (size_t i = 0; i < shown.capacity; i++)
         leaks->gap_may_hide_leak |= shown.slots[i].value == SHOWN_LARGER;
-    leaks->steps_until_oom = estimate_steps_left(leaks, room);
+    leaks->room = room;
     map_free(&shown);
+}
+
+/* A survey can be from after the steps that the trace was cut to. */
+static void settle_keepers(struct leak *leak, const struct sites *sites)
+{
+    const bool is_cut = tables_property(sites->recorded, "last_event");
+    const int64_t all = leak->last_bytes + 2 * leak->bytes_per_step;
+    size_t count = 0;
+
+    shares_settle(&leak->kept_by, sites);
+    array_for_each (share, &leak->kept_by) {
+        /* The step that was under way has its own, under other names. */
+        if (count && share->bytes < leak->kept_by.items[0].bytes / LEAST_SHARE_DIVISOR)
+            break;
+        if (count && share->bytes <= leak->bytes_per_step + leak->bytes_per_step / 2)
+            break;
+        count++;
+    }
+    leak->kept_by.count = count;
+    array_for_each (share, &leak->kept_by)
+        share->bytes = is_cut ? smaller(share->bytes, all) : share->bytes;
+}
+
+static bool is_filling(struct leak *leak, const struct sites *sites)
+{
+    if (leak->kind != LEAK_KEPT_BLOCKS || leak->kept_by.count != 1)
+        return false;
+
+    const struct keeper keeper = keeper_of(sites, leak->kept_by.items);
+    if (!keeper.length || keeper.length > keeper.limit)
+        return false;
+
+    const double when_full =
+        (double)leak->kept_by.items[0].bytes / (double)keeper.length * (double)keeper.limit;
+    leak->final_bytes = when_full < 0x1p62 ? (int64_t)when_full : INT64_MAX;
+    return leak->last_bytes <= leak->final_bytes + leak->bytes_per_step;
+}
+
+/* The blocks in graphs' pools are part of those pools' growth, and tell who keeps the graphs. */
+static bool joins_private_pools(struct leak *leak, const leak_list *list)
+{
+    for (struct leak *pools = list->items;
+         leak->is_in_private_pool && pools < list->items + list->count; pools++) {
+        if (pools->kind == LEAK_PRIVATE_POOLS) {
+            array_for_each (share, &leak->kept_by)
+                array_push(&pools->kept_by, *share);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void sort_out(struct leaks *leaks, const struct sites *sites)
+{
+    leak_list all = leaks->list;
+
+    leaks->list = (leak_list){0};
+    array_for_each (leak, &all) {
+        if (joins_private_pools(leak, &all))
+            leak->bytes_per_step = 0;
+    }
+    array_for_each (leak, &all) {
+        settle_keepers(leak, sites);
+        leaks->creep.is_found &= leak->kind != LEAK_PRIVATE_POOLS;
+        if (!leak->bytes_per_step)
+            array_free(&leak->kept_by);
+        else if (is_filling(leak, sites) && !leaks->ran_out)
+            array_push(&leaks->filling, *leak);
+        else
+            array_push(&leaks->list, *leak);
+    }
+    array_free(&all);
+    array_sort(&leaks->list, by_rate);
+    array_sort(&leaks->filling, by_rate);
 }
 
 struct leaks leak_search_finish(struct leak_search *search, const struct steps *steps,
@@ -355,14 +486,14 @@ struct leaks leak_search_finish(struct leak_search *search, const struct steps *
     struct leaks leaks = search->leaks;
     struct map shown = {0};
 
+    passing_code_join(&search->main);
     search_main_loop(&leaks, search, steps);
     find_leaks(&leaks, &search->later, true, &shown);
     leaks.gap_may_hide_leak |= later_steps->list.count && later_steps->last_gap_event;
     leaks.ran_out = search->main.ran_out || search->survivors.ran_out || search->later.ran_out;
-    if (leaks.ran_out)
-        leaks.steps_until_oom = 0;
+    sort_out(&leaks, search->sites);
+    leaks.steps_until_oom = leaks.ran_out ? 0 : estimate_steps_left(&leaks, leaks.room);
     map_free(&leaks.places);
-    array_sort(&leaks.list, by_rate);
     map_free(&shown);
     step_totals_free(&search->main);
     step_totals_free(&search->survivors);
@@ -370,7 +501,15 @@ struct leaks leak_search_finish(struct leak_search *search, const struct steps *
     return leaks;
 }
 
+void leak_list_free(leak_list *list)
+{
+    array_for_each (leak, list)
+        array_free(&leak->kept_by);
+    array_free(list);
+}
+
 void leaks_free(struct leaks *leaks)
 {
-    array_free(&leaks->list);
+    leak_list_free(&leaks->list);
+    leak_list_free(&leaks->filling);
 }

@@ -9,6 +9,12 @@
 /* A site that never rests keeps a change for each. */
 #define MOST_SAMPLES 1024
 
+/* A graph keeps its pool's segments whether or not they hold a block. */
+struct private_pool {
+    size_t history;
+    int64_t bytes;
+};
+
 struct totals_sampler {
     struct step_totals totals, *result;
     const struct steps *steps;
@@ -25,26 +31,43 @@ struct totals_sampler {
     ARRAY(size_t) active; /* Histories. */
     bool follows_blocks;  /* If not, as after a checkpoint, the next sample counts them anew. */
 
+    ARRAY(struct private_pool) private_pools;
+    struct map private_pool_places; /* Their indexes plus 1. */
+    struct map part_places;         /* Likewise, within their histories. */
+
     /* Only for survivors. */
     struct births births;
 };
 
-static uint32_t add_history(struct totals_sampler *sampler, const struct block *block)
+static uint64_t history_key(struct totals_sampler *sampler, uint32_t stack)
+{
+    return key_with(site_key(sampler->sites, stack), call_path_of(&sampler->paths, stack)->key);
+}
+
+static uint32_t add_history(struct totals_sampler *sampler, const struct block *block,
+                            bool is_private_pool)
 {
     const struct pool *pool = sampler->model->pools.items[block->pool];
-    const uint64_t site = site_key(sampler->sites, block->stack);
-    const uint64_t key = key_with(site, call_path_of(&sampler->paths, block->stack)->key);
+    const uint64_t key = history_key(sampler, block->stack) + is_private_pool;
 
     if (!map_get(&sampler->history_of_key, key)) {
         struct pool_setup setup =
             pool ? pool_setup_of(sampler->model, pool->device, pool) : (struct pool_setup){0};
 
-        array_push(&sampler->totals.histories,
-                   (struct site_history){.key = key,
-                                         .site_key = site,
-                                         .stack = block->stack,
-                                         .framework = framework_of(&setup),
-                                         .memory = block->memory});
+        array_push(
+            &sampler->totals.histories,
+            (struct site_history){
+                .key = key,
+                .site_key = site_key(sampler->sites, block->stack),
+                .origin = block_origin(block),
+                .framework = framework_of(&setup),
+                .memory = block->memory,
+                .may_be_cache = vrt_is_on_host(block->memory) &&
+                                (call_path_of(&sampler->paths, block->stack)->has_python ||
+                                 sites_facts(sampler->sites, block->stack)->operator_rank),
+                .is_in_private_pool = block->span && !block->is_gone && block->span->private_pool,
+                .is_private_pool = is_private_pool,
+            });
         map_put(&sampler->history_of_key, key, sampler->totals.histories.count);
     }
     return (uint32_t)map_get(&sampler->history_of_key, key);
@@ -58,7 +81,7 @@ static inline struct site_history *history_of(struct totals_sampler *sampler,
 
     uint32_t *entry = &sampler->history_of_stack.items[block->stack];
     if (!*entry)
-        *entry = add_history(sampler, block);
+        *entry = add_history(sampler, block, false);
     return &sampler->totals.histories.items[*entry - 1];
 }
 
@@ -92,6 +115,8 @@ static inline struct site_history *count_block(struct totals_sampler *sampler,
 static void count_anew(struct totals_sampler *sampler)
 {
     array_for_each (history, &sampler->totals.histories) {
+        if (history->is_private_pool)
+            continue;
         memset(history->next, 0, sizeof history->next);
         memset(history->later, 0, sizeof history->later);
         activate(sampler, history);
@@ -103,11 +128,113 @@ static void count_anew(struct totals_sampler *sampler)
     sampler->follows_blocks = !sampler->model->restating;
 }
 
+static void follow_private_pools(struct totals_sampler *sampler, const struct vrt_record *event)
+{
+    const bool grows = event->kind == VRT_SEGMENT_ADD;
+    const uint64_t number =
+        grows ? event->segment.private_pool : event->private_pool_release.private_pool;
+    const uint64_t key =
+        key_with(number, grows ? event->segment.pool : event->private_pool_release.pool);
+    const bool is_new = !map_get(&sampler->private_pool_places, key);
+
+    if (!number || (is_new && !grows))
+        return;
+    if (is_new) {
+        const struct block first = {.pool = (uint32_t)event->segment.pool,
+                                    .stack = (uint32_t)event->segment.stack};
+
+        array_push(&sampler->private_pools,
+                   (struct private_pool){add_history(sampler, &first, true) - 1, 0});
+        map_put(&sampler->private_pool_places, key, sampler->private_pools.count);
+    }
+
+    struct private_pool *pool =
+        &sampler->private_pools.items[map_get(&sampler->private_pool_places, key) - 1];
+    struct site_history *history = &sampler->totals.histories.items[pool->history];
+    const int64_t change = grows ? (int64_t)event->segment.size : -pool->bytes;
+
+    activate(sampler, history);
+    pool->bytes += change;
+    history->later[SERIES_OLD_BYTES] += change;
+    history->later[SERIES_OLD_BLOCKS] += grows ? is_new : -1;
+    if (!grows)
+        map_remove(&sampler->private_pool_places, key);
+}
+
+static struct history_part *part_of(struct totals_sampler *sampler, struct site_history *history,
+                                    uint32_t stack, uint32_t layer)
+{
+    const uint64_t key = key_with(site_inner_key(sampler->sites, stack),
+                                  probed_layer_key(&sampler->sites->recorded->probed, layer));
+    const uint64_t place = key_with(key, history->key);
+
+    if (!map_get(&sampler->part_places, place)) {
+        array_push(&history->parts, (struct history_part){.key = key});
+        map_put(&sampler->part_places, place, history->parts.count);
+    }
+    return &history->parts.items[map_get(&sampler->part_places, place) - 1];
+}
+
+static void add_to_part(struct totals_sampler *sampler, const struct block *block, size_t sample)
+{
+    const struct probed *probed = &sampler->sites->recorded->probed;
+    const uint64_t layer = block->owner & OWNER_IS_ROLE
+                               ? probed->roles.items[block->owner & ~OWNER_IS_ROLE].block_layer
+                               : block->owner;
+    struct history_part *part =
+        part_of(sampler, history_of(sampler, block), block->stack, (uint32_t)layer);
+
+    if (block->requested >= part->origin.requested)
+        part->origin = block_origin(block);
+    part->bytes += block->size;
+    array_push(&part->births, (struct birth){sample, block->size});
+}
+
+static size_t first_sample_when_old(const struct step_totals *totals, uint64_t born)
+{
+    size_t low = 0;
+
+    for (size_t high = totals->samples.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (totals->samples.items[middle].old_before <= born)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void take_parts(struct totals_sampler *sampler)
+{
+    array_for_each (block, &sampler->device->blocks) {
+        if (is_held(block) && history_of(sampler, block)->changes.count > 1)
+            add_to_part(sampler, block, first_sample_when_old(&sampler->totals, block->born));
+    }
+}
+
+static void add_keepers(struct totals_sampler *sampler)
+{
+    array_for_each (kept, &sampler->sites->recorded->probed.kept) {
+        const uint32_t stack = (uint32_t)kept->stack;
+        const uint64_t place = kept->keeper && kept->device == sampler->device->id
+                                   ? map_get(&sampler->history_of_key, history_key(sampler, stack))
+                                   : 0;
+
+        if (place) {
+            struct history_part *part = part_of(
+                sampler, &sampler->totals.histories.items[place - 1], stack, (uint32_t)kept->layer);
+
+            array_push(&part->shares, share_of(kept));
+        }
+    }
+}
+
 static void note_change(struct site_history *history, size_t sample)
 {
     struct site_change change = {.sample = sample};
 
-    history->is_active = history->later[SERIES_OLD_BLOCKS] != 0;
+    history->is_active = history->later[SERIES_OLD_BLOCKS] || history->later[SERIES_OLD_BYTES];
     for (int kind = 0; kind < SERIES_KINDS; kind++) {
         change.by[kind] = history->next[kind] - history->latest[kind];
         history->latest[kind] = history->next[kind];
@@ -144,15 +271,17 @@ static void take_sample(struct totals_sampler *sampler)
             sampler->active.items[still_active++] = *index;
     }
     sampler->active.count = still_active;
-    array_push(
-        &sampler->totals.samples,
-        (struct sample){sampler->next_step, counters.peak_allocated, counters.peak_reserved});
+    array_push(&sampler->totals.samples,
+               (struct sample){sampler->next_step, sampler->old_before, counters.peak_allocated,
+                               counters.peak_reserved});
 
     sampler->next_step += sampler->stride;
     sampler->next_event = NEVER;
     if (sampler->totals.samples.count < sampler->sample_count) {
         sampler->next_event = sampler->steps->list.items[sampler->next_step - 1].first_event;
         sampler->old_before = sampler->steps->list.items[sampler->next_step - 2].first_event;
+    } else {
+        take_parts(sampler);
     }
 }
 
@@ -196,8 +325,17 @@ static void observe(void *state, struct pass *pass)
 
     if (!pass->device || pass->is_restated || !totals->samples.count)
         return;
-    if (model->freed)
-        count_block(sampler, model->freed, -1);
+    if (pass->event->kind == VRT_SEGMENT_ADD || pass->event->kind == VRT_PRIVATE_POOL_RELEASE)
+        follow_private_pools(sampler, pass->event);
+    if (model->freed) {
+        struct site_history *history = count_block(sampler, model->freed, -1);
+
+        if (model->freed->born < sampler->old_before &&
+            model->freed->size > history->largest_freed) {
+            history->largest_freed = model->freed->size;
+            history->origin = block_origin(model->freed);
+        }
+    }
     if (model->allocated) {
         struct site_history *history = count_block(sampler, model->allocated, 1);
 
@@ -250,6 +388,7 @@ static void count_survivors(struct totals_sampler *sampler)
         array_last(&history->changes)->by[SERIES_OLD_BYTES] += block->size;
         history->latest[SERIES_OLD_BLOCKS]++;
         history->latest[SERIES_OLD_BYTES] += block->size;
+        add_to_part(sampler, block, first);
     }
 }
 
@@ -298,7 +437,11 @@ static void finish(void *state, struct pass *pass)
 
     (void)pass;
     sampler->totals.capacity = sampler->device->sums.capacity;
+    add_keepers(sampler);
     *sampler->result = sampler->totals;
+    array_free(&sampler->private_pools);
+    map_free(&sampler->private_pool_places);
+    map_free(&sampler->part_places);
     call_paths_free(&sampler->paths);
     array_free(&sampler->active);
     births_free(&sampler->births);
@@ -315,7 +458,7 @@ static struct totals_sampler *create_sampler(struct step_totals *totals, const s
     struct totals_sampler *sampler = memory_zeroed(1, sizeof *sampler);
 
     *sampler = (struct totals_sampler){
-        .totals.least_room = UNKNOWN,
+        .totals = {sites, .least_room = UNKNOWN},
         .result = totals,
         .steps = steps,
         .sites = sites,
@@ -352,8 +495,14 @@ void step_totals_join_survivors(struct step_totals *totals, struct pass *pass, s
 
 void step_totals_free(struct step_totals *totals)
 {
-    array_for_each (history, &totals->histories)
+    array_for_each (history, &totals->histories) {
+        array_for_each (part, &history->parts) {
+            array_free(&part->births);
+            array_free(&part->shares);
+        }
+        array_free(&history->parts);
         array_free(&history->changes);
+    }
     array_free(&totals->histories);
     array_free(&totals->samples);
 }

@@ -2,6 +2,7 @@
 #ifndef VRAMTRACE_ANALYSIS_LEAKS_STEP_TOTALS_H
 #define VRAMTRACE_ANALYSIS_LEAKS_STEP_TOTALS_H
 
+#include "analysis/keepers.h"
 #include "analysis/steps/steps.h"
 
 /* A block is old once it has outlived a whole step. So the last batch, whose shape may vary, is
@@ -14,14 +15,34 @@ struct site_change {
     int64_t by[SERIES_KINDS];
 };
 
+struct birth {
+    size_t sample; /* The first at which the block is old. */
+    int64_t bytes;
+};
+
+/* Of a site's blocks at the last sample, those from one inner line and one layer. */
+struct history_part {
+    uint64_t key;
+    struct origin origin;
+    int64_t bytes;
+    ARRAY(struct birth) births;
+    share_list shares; /* Of all surveys. */
+};
+
 /* A site, as reached by one call path: a wrapper of cudaMalloc is the site of everything. */
 struct site_history {
     uint64_t key, site_key;
-    uint32_t stack;
+    struct origin origin; /* Of the largest block that was freed when old, or else of the first. */
+    ARRAY(struct history_part) parts;
     ARRAY(struct site_change) changes; /* Few for most sites, however many samples there are. */
     const struct framework *framework;
     uint8_t memory;    /* enum vrt_memory */
     bool is_collected; /* Python's cycle collector freed some of it. */
+    bool may_be_cache; /* It is pinned memory that a framework may hold for later. */
+    bool is_in_private_pool;
+    bool is_private_pool;    /* Its blocks are whole private pools, as large as their segments. */
+    bool is_of_passing_code; /* It sums up the sites of one caller. */
+    int64_t largest_freed;
 
     /* The series at the latest sample, as they stand for the next one, and what is old only at the
      * one after that. */
@@ -39,10 +60,12 @@ struct site_history {
 
 struct sample {
     int64_t step;
+    uint64_t old_before;                   /* An event's number. */
     int64_t peak_allocated, peak_reserved; /* Until then. */
 };
 
 struct step_totals {
+    struct sites *sites;
     ARRAY(struct sample) samples; /* Of every step, or of evenly spread ones in a long run. */
     ARRAY(struct site_history) histories;
     int64_t capacity;   /* Or UNKNOWN. */

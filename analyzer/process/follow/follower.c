@@ -32,6 +32,7 @@ static struct followed *follow(const struct follower *follower, struct trace *tr
     tables_init(&followed->named);
     followed->sites =
         sites_create(&followed->named, follower->own_patterns, follower->own_pattern_count);
+    followed->sites.recorded = &followed->trace->tables;
     followed->pass = pass_create(trace);
     followed->model = followed->pass->model;
     followed->follower = follower;

@@ -17,6 +17,7 @@ static void copy_frame(struct tables *named, const struct tables *source)
 
     frame.function = copy_string(named, source, frame.function);
     frame.file = copy_string(named, source, frame.file);
+    frame.class_name = copy_string(named, source, frame.class_name);
     frame.first_symbol = frame.last_symbol = 0;
     array_push(&named->frames, frame);
     while (next) {

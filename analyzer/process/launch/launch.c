@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "process/follow/asking.h"
 #include "process/launch/child.h"
 #include "process/launch/exit_status.h"
 #include "process/launch/lost_traces.h"
@@ -89,6 +90,15 @@ static bool is_ours(void *identity, const struct tables *tables)
     return launch_identity_owns(identity, tables);
 }
 
+/* Stopping it runs none of its code, so this is the last chance. */
+static void ask_for_keepers(const struct follower *follower)
+{
+    array_for_each (followed, &follower->processes)
+        asking_begin((*followed)->trace);
+    array_for_each (followed, &follower->processes)
+        asking_finish((*followed)->trace);
+}
+
 static void supervise(struct launch *launch)
 {
     const int64_t steps = launch->settings->steps;
@@ -101,6 +111,8 @@ static void supervise(struct launch *launch)
         follower_poll(&follower);
         if (step_limit_is_reached(&follower, steps)) {
             launch->was_stopped = true;
+            if (launch->settings->program_output < 0)
+                ask_for_keepers(&follower);
             child_stop(&launch->child);
         }
     }

@@ -79,7 +79,7 @@ static void put_string(struct appender *appender, const char *text)
 
 static void put_record(struct appender *appender, struct vrt_record record)
 {
-    uint8_t *end = vrt_put_record(make_room(appender, VRT_MAX_RECORD_BYTES), &record, NULL);
+    uint8_t *end = vrt_put_record(make_room(appender, VRT_MAX_RECORD_BYTES), &record);
 
     appender->chunk.count = (size_t)(end - appender->chunk.items);
 }

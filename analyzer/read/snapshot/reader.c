@@ -163,8 +163,7 @@ static size_t write_records(const struct trace *trace, const struct device_histo
                                                     event->stack,
                                                     event->size,
                                                     event->block_size - event->size,
-                                                    event->owner,
-                                                    0};
+                                                    .stream = event->owner};
         out[1].kind = VRT_BLOCK_FREE_REQUESTED;
         out[1].block_free = (struct vrt_block_free){event->address, device->pool, 0};
         return event->pending ? 2 : 1;

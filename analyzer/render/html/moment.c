@@ -17,24 +17,23 @@ static int64_t age_of(const struct results *results, const struct moment *moment
     return figure_less(results_time(results, moment->at.time), results_time(results, block->time));
 }
 
+#define LABEL_COLUMNS "category module operator tensor"
+#define LABEL_COLUMN_COUNT 4
 #define BLOCK_COLUMNS "term stack requested strands age step freed"
-#define BLOCK_COLUMN_COUNT (7 + LABELS)
-
-/* Each label gets a column after the others. */
-static void begin_labelled_rows(struct json *json, const char *key, const char *columns)
-{
-    char all[256];
-    int used = snprintf(all, sizeof all, "%s", columns);
-
-    for (const struct label *label = labels; label < labels + LABELS; label++)
-        used += snprintf(all + used, sizeof all - (size_t)used, " %s", label->key);
-    json_begin_rows(json, key, all);
-}
+#define BLOCK_COLUMN_COUNT (7 + LABEL_COLUMN_COUNT)
 
 static void write_labels(struct moment_writer *writer, const struct holding *holding)
 {
-    for (const struct label *label = labels; label < labels + LABELS; label++)
-        json_string(writer->json, NULL, label_value(label, writer->results->sites.tables, holding));
+    struct sites *sites = &writer->results->sites;
+    const struct labels labels = holding_labels(sites, holding);
+    struct site_text module = labels_module(sites, &labels);
+
+    if (labels.module_path)
+        site_text_add(&module, " ", "(%s)", labels.module_class);
+    json_string(writer->json, NULL, category_key(holding->category));
+    json_text_if_any(writer->json, NULL, module.text);
+    json_text_if_any(writer->json, NULL, labels.operation.text);
+    json_text_if_any(writer->json, NULL, labels_tensor(&labels).text);
 }
 
 static void write_block(struct moment_writer *writer, const struct moment *moment,
@@ -65,8 +64,9 @@ static void write_parts(struct moment_writer *writer, const struct moment *momen
 {
     struct json *json = writer->json;
 
-    begin_labelled_rows(json, "parts",
-                        "address size pieces blocks stranded releasable " BLOCK_COLUMNS);
+    json_begin_rows(json, "parts",
+                    "address size pieces blocks stranded releasable " BLOCK_COLUMNS
+                    " " LABEL_COLUMNS);
     array_for_each (part, &outline->parts) {
         json_address(json, NULL, part->address);
         json_integer(json, NULL, part->size);
@@ -160,8 +160,9 @@ static void write_holders(struct moment_writer *writer, const struct moment *mom
     }
     json_begin_object(json, grouping_name(grouping));
     json_bool(json, "whole", is_whole);
-    begin_labelled_rows(json, "rows",
-                        "site stack blocks allocated pending_free direct managed stranded");
+    json_begin_rows(
+        json, "rows",
+        "site stack blocks allocated pending_free direct managed stranded " LABEL_COLUMNS);
     array_for_each (row, &rows) {
         json_integer(json, NULL, row->site);
         json_integer(json, NULL, row->stack);
@@ -173,6 +174,31 @@ static void write_holders(struct moment_writer *writer, const struct moment *mom
     json_end_rows(json);
     json_end_object(json);
     array_free(&rows);
+}
+
+/* The page builds its tree from these. */
+static void write_modules(struct moment_writer *writer, const struct moment *moment)
+{
+    struct sites *sites = &writer->results->sites;
+    holder_list holders = holders_of(moment, sites, TERM_ALLOCATED, BY_MODULE_AND_CATEGORY);
+    struct json *json = writer->json;
+
+    json_begin_rows(json, "modules", "model path class_name category bytes blocks");
+    for (size_t i = 0; i < holders.count && i < 4 * writer->detail; i++) {
+        const struct holder *holder = &holders.items[i];
+        const struct labels labels = holding_labels(sites, holder->example);
+
+        if (!labels.module_path)
+            continue;
+        json_string(json, NULL, labels.model);
+        json_string(json, NULL, labels.module_path);
+        json_string(json, NULL, labels.module_class);
+        json_string(json, NULL, category_key(holder->category));
+        json_integer(json, NULL, holder->bytes);
+        json_integer(json, NULL, holder->blocks);
+    }
+    json_end_rows(json);
+    array_free(&holders);
 }
 
 /* A frame too narrow to draw is left out. Its bytes still count in its caller's. */
@@ -220,6 +246,7 @@ void write_moment(struct moment_writer *writer, const char *kind, const struct m
     write_holders(writer, moment, BY_SITE);
     write_holders(writer, moment, BY_MODEL);
     json_end_object(json);
+    write_modules(writer, moment);
     json_begin_object(json, "flames");
     write_flame(writer, moment, true);
     write_flame(writer, moment, false);

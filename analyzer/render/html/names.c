@@ -100,7 +100,7 @@ static void write_frames(const struct names *names, struct json *json)
         bool is_placed = *frame->file || *frame->module || !*frame->function;
 
         json_string(json, NULL, is_placed && !node ? location_place(frame).text : "");
-        snprintf(text, sizeof text, "%.*s",
+        snprintf(text, sizeof text, "%.80s%s%.*s", frame->class_name, *frame->class_name ? "." : "",
                  node ? (int)length : function_name_length(frame->function),
                  node ? node : frame->function);
         json_string(json, NULL, text);
@@ -132,10 +132,6 @@ void names_finish(struct names *names, struct json *json)
 {
     write_frames(names, json);
     write_sites(names, json);
-    json_begin_array(json, "labels");
-    for (const struct label *label = labels; label < labels + LABELS; label++)
-        json_string(json, NULL, label->key);
-    json_end_array(json);
     json_begin_rows(json, "calls", "frame caller");
     array_for_each (call, &names->calls) {
         json_integer(json, NULL, call->frame);

@@ -35,7 +35,7 @@ int64_t names_stack(struct names *names, uint32_t stack);
 /* `grouping` is BY_SITE or BY_MODEL. */
 int64_t names_site(struct names *names, uint32_t stack, enum grouping grouping);
 
-/* Adds `frames`, `calls`, `stacks`, `sites` and `labels`, and frees the names. */
+/* Adds `frames`, `calls`, `stacks` and `sites`, and frees the names. */
 void names_finish(struct names *names, struct json *json);
 
 #endif

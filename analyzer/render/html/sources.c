@@ -14,10 +14,11 @@
 EMBED(page_markup, "page.html");
 EMBED(page_styles, "colours.css, layout.css, cards.css, figures.css");
 /* A file comes after those whose constants it reads while it loads. */
-EMBED(page_scripts, "dom.js, format.js, data.js, frame.js, terms.js, table.js, chart.js, zoom.js, "
-                    "names.js, ledger.js, holes.js, verdict.js, timeline.js, segments.js, map.js, "
-                    "inspector.js, sites.js, flame.js, leaks.js, moments.js, job.js, "
-                    "report.js, compare.js, fit.js, main.js");
+EMBED(page_scripts,
+      "dom.js, format.js, data.js, frame.js, terms.js, table.js, chart.js, zoom.js, "
+      "names.js, ledger.js, holes.js, keepers.js, verdict.js, timeline.js, segments.js, map.js, "
+      "inspector.js, sites.js, modules.js, flame.js, leaks.js, moments.js, job.js, "
+      "report.js, compare.js, fit.js, main.js");
 
 void sources_write_start(FILE *out)
 {

@@ -43,6 +43,16 @@ static void json_neighbours(struct json *json, const struct oom *oom)
     json_end_array(json);
 }
 
+static void json_request(struct json *json, const char *key, struct sites *sites,
+                         const struct origin *request)
+{
+    const struct labels labels = labels_of(sites, request);
+
+    json_begin_object(json, key);
+    json_label_fields(json, &labels);
+    json_end_object(json);
+}
+
 static void json_oom(struct json *json, struct results *results,
                      const struct explained_oom *explained)
 {
@@ -65,6 +75,8 @@ static void json_oom(struct json *json, struct results *results,
     json_seconds(json, "seconds", results_time(results, oom->at.time));
     json_seconds(json, "last_seconds", results_time(results, oom->last_time));
     json_site(json, "site", sites, oom->at.stack);
+    json_request(json, "tensor", sites, &oom->request);
+    json_keepers(json, "kept_by", sites, &explained->kept_by);
     json_idle(json, oom->moment);
     json_categories(json, "categories", oom->moment->categories);
     json_holders(json, "stranded_by", oom->moment, sites, TERM_STRANDED, BY_SITE);
@@ -88,6 +100,7 @@ static void json_headroom(struct json *json, struct results *results,
     json_integer(json, "retries", device->retries);
     json_ledger(json, "ledger", &device->fullest->ledger);
     json_holders(json, "direct_by", device->fullest, &results->sites, TERM_DIRECT, BY_SITE);
+    json_keepers(json, "kept_by", &results->sites, &explained->kept_by);
     json_advice_fields(json, &explained->advice, &results->sites);
     json_end_object(json);
 }

@@ -5,11 +5,14 @@
 
 void json_leak_fields(struct json *json, struct sites *sites, const struct leak *leak)
 {
-    struct advice advice = advice_for_leak(leak);
+    struct advice advice = advice_for_leak(sites, leak);
+    const struct labels labels = labels_of(sites, &leak->origin);
 
     json_site_fields(json, sites, leak->stack);
     json_string(json, "kind", advice.findings.items->kind);
     json_integer(json, "bytes_per_step", leak->bytes_per_step);
+    json_label_fields(json, &labels);
+    json_keepers(json, "kept_by", sites, &leak->kept_by);
     json_begin_object(json, "evidence");
     json_string(json, "text", advice.findings.items->text);
     json_integer(json, "first_step", leak->first_step);
@@ -56,6 +59,20 @@ void json_growth_fields(struct json *json, const struct leaks_view *view)
     json_bool(json, "gap_may_hide_leak", view->leaks.gap_may_hide_leak);
     json_figure(json, "steps_until_oom", view->leaks.steps_until_oom);
     json_creep(json, "creeping_fragmentation", &view->leaks.creep);
+    json_begin_array(json, "filling");
+    array_for_each (leak, &view->leaks.filling) {
+        json_begin_object(json, NULL);
+        json_site_fields(json, &view->results->sites, leak->stack);
+        json_integer(json, "bytes_per_step", leak->bytes_per_step);
+        json_integer(json, "final_bytes", leak->final_bytes);
+        json_keepers(json, "kept_by", &view->results->sites, &leak->kept_by);
+        json_end_object(json);
+    }
+    json_end_array(json);
+
+    share_list now = shares_now(view->results, view->leaks.device);
+    json_keepers(json, "kept_by", &view->results->sites, &now);
+    array_free(&now);
 }
 
 void json_leak(struct json *json, const struct leaks_view *view, const struct leak *leak)

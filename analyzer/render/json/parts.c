@@ -1,5 +1,7 @@
 #include "render/json/parts.h"
 
+#include "advice/keeping.h"
+
 void json_ledger(struct json *json, const char *key, const struct ledger *ledger)
 {
     json_begin_object(json, key);
@@ -13,6 +15,8 @@ static void json_location_fields(struct json *json, const struct location *locat
     json_text_if_any(json, "file", location->file);
     json_figure(json, "line", location->line ? location->line : UNKNOWN);
     json_text_if_any(json, "function", location->function);
+    if (*location->class_name)
+        json_string(json, "class", location->class_name);
     if (*location->module) {
         json_string(json, "module", location->module);
         json_address(json, "address", location->address);
@@ -58,11 +62,55 @@ void json_frames(struct json *json, const char *key, const struct tables *tables
     json_end_array(json);
 }
 
-void json_label_fields(struct json *json, const struct tables *tables,
-                       const struct holding *holding)
+void json_label_fields(struct json *json, const struct labels *labels)
 {
-    for (const struct label *label = labels; label < labels + LABELS; label++)
-        json_string(json, label->key, label_value(label, tables, holding));
+    json_string(json, "module_path", labels->module_path);
+    json_string(json, "module_class", labels->module_class);
+    json_string(json, "model_name", labels->model);
+    json_text_if_any(json, "parameter", labels->parameter.text);
+    json_text_if_any(json, "operator", labels->operation.text);
+    if (is_known(labels->rank)) {
+        json_begin_array(json, "shape");
+        for (int i = 0; i < labels->rank; i++)
+            json_integer(json, NULL, labels->sizes[i]);
+        json_end_array(json);
+    } else {
+        json_null(json, "shape");
+    }
+    json_string(json, "dtype", labels->dtype);
+}
+
+void json_keepers(struct json *json, const char *key, struct sites *sites, const share_list *shares)
+{
+    static const char *const reasons[] = {NULL, "growth", "request", "exit", "oom"};
+
+    if (!shares->count) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_array(json, key);
+    array_for_each (share, shares) {
+        const struct keeper keeper = keeper_of(sites, share);
+
+        json_begin_object(json, NULL);
+        json_string(json, "path",
+                    *keeper.path     ? keeper.path
+                    : *keeper.origin ? keeper.origin
+                                     : keeper_text(sites, share).text);
+        json_integer(json, "bytes", share->bytes);
+        json_string(json, "kind", keeper_kind_name(keeper.kind));
+        json_string(json, "text", keeper_text(sites, share).text);
+        json_text_if_any(json, "function", keeper.function);
+        json_text_if_any(json, "container", keeper.container);
+        json_integer(json, "blocks", share->blocks);
+        json_figure(json, "limit", keeper.limit ? keeper.limit : UNKNOWN);
+        json_string(json, "seen_at",
+                    keeper.survey->reason < COUNT_OF(reasons) ? reasons[keeper.survey->reason]
+                                                              : NULL);
+        json_seconds(json, "seconds", (int64_t)keeper.survey->time);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 void json_holders(struct json *json, const char *key, const struct moment *moment,
@@ -72,6 +120,8 @@ void json_holders(struct json *json, const char *key, const struct moment *momen
 
     json_begin_array(json, key);
     array_for_each (holder, &holders) {
+        const struct labels labels = holding_labels(sites, holder->example);
+
         json_begin_object(json, NULL);
         json_site_fields(json, sites, holder->stack);
         json_integer(json, "bytes", holder->bytes);
@@ -81,7 +131,8 @@ void json_holders(struct json *json, const char *key, const struct moment *momen
         }
         json_integer(json, "requested_bytes", holder->requested);
         json_integer(json, "blocks", holder->blocks);
-        json_label_fields(json, sites->tables, holder->example);
+        json_string(json, "category", category_key(holder->category));
+        json_label_fields(json, &labels);
         if (grouping == BY_STACK)
             json_frames(json, "frames", sites->tables, holder->stack);
         json_end_object(json);

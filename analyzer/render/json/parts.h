@@ -6,6 +6,7 @@
 #include "advice/advice.h"
 #include "advice/notes.h"
 #include "analysis/holders.h"
+#include "analysis/keepers.h"
 #include "render/json/writer.h"
 
 void json_ledger(struct json *json, const char *key, const struct ledger *ledger);
@@ -14,8 +15,12 @@ void json_site_fields(struct json *json, struct sites *sites, uint32_t stack);
 void json_site(struct json *json, const char *key, struct sites *sites, uint32_t stack);
 void json_frames(struct json *json, const char *key, const struct tables *tables, uint32_t stack);
 
-void json_label_fields(struct json *json, const struct tables *tables,
-                       const struct holding *holding);
+/* module_path, module_class, model_name, parameter, operator, shape and dtype. */
+void json_label_fields(struct json *json, const struct labels *labels);
+
+/* Null where no survey tells. */
+void json_keepers(struct json *json, const char *key, struct sites *sites,
+                  const share_list *shares);
 
 void json_holders(struct json *json, const char *key, const struct moment *moment,
                   struct sites *sites, enum term term, enum grouping grouping);

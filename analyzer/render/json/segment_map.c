@@ -8,11 +8,13 @@ static void json_piece(struct json *json, struct sites *sites, struct piece piec
     json_integer(json, "bytes", piece.size);
     if (piece.holding) {
         const struct holding *holding = piece.holding;
+        const struct labels labels = holding_labels(sites, holding);
 
         json_string(json, "state", holding->term == TERM_PENDING ? "pending" : "live");
         json_integer(json, "requested_bytes", holding->block->requested);
         json_integer(json, "strands_bytes", holding->strands);
-        json_label_fields(json, sites->tables, holding);
+        json_string(json, "category", category_key(holding->category));
+        json_label_fields(json, &labels);
         json_site(json, "site", sites, holding->stack);
     } else {
         json_string(json, "state", "idle");

@@ -1,6 +1,25 @@
 #include <inttypes.h>
 
+#include "analysis/labels.h"
 #include "render/explain.h"
+
+static void print_request(const struct terminal *terminal, struct sites *sites,
+                          const struct origin *request)
+{
+    const struct labels labels = labels_of(sites, request);
+    struct site_text text = {""};
+
+    if (request->shape)
+        site_text_add(&text, "", "for %s", labels_tensor(&labels).text);
+    if (*labels.operation.text)
+        site_text_add(&text, ", ", "from %s", labels.operation.text);
+    if (labels.module_class)
+        site_text_add(&text, " ", "in %s", labels_module(sites, &labels).text);
+    if (labels.module_path)
+        site_text_add(&text, " ", "(%s)", labels.module_class);
+    if (*text.text)
+        terminal_line(terminal, STYLE_PLAIN, "%s", text.text);
+}
 
 static void print_headline(const struct text_view *view, struct results *results,
                            const struct explained_oom *explained)
@@ -21,6 +40,7 @@ static void print_headline(const struct text_view *view, struct results *results
         when.text, names_call ? "in" : "asking for",
         names_call ? oom->call.name : SIZE_TEXT(known_or(figures->request, figures->needed)),
         site_with_source(&results->sites, oom->at.stack).text);
+    print_request(&view->terminal, &results->sites, &oom->request);
     if (*oom->call.name && !names_call)
         terminal_line(&view->terminal, STYLE_PLAIN, "The call was %s.", oom->call.name);
     if (site.has_model)
@@ -68,6 +88,8 @@ static void print_oom(const struct text_view *view, struct results *results,
         print_live_holders(view, oom->moment, &results->sites);
     else if (oom->moment->has_pool && ledger->direct > ledger->reserved / 10)
         print_holders(view, oom->moment, &results->sites, TERM_DIRECT);
+    if (cause != CAUSE_IMPOSSIBLE && cause != CAUSE_OTHER_PROCESS)
+        print_keepers(view, &results->sites, &explained->kept_by, "Kept by");
     print_findings(terminal, &explained->advice, "What contributed");
     print_fixes(terminal, &explained->advice);
 }
@@ -110,6 +132,7 @@ static void print_headroom(const struct text_view *view, struct results *results
     print_ledger(terminal, ledger, device->fullest, &results->sites);
     if (device->is_mixed)
         print_live_holders(view, device->fullest, &results->sites);
+    print_keepers(view, &results->sites, &explained->kept_by, "Kept now by");
     print_findings(terminal, &explained->advice, "Worth knowing");
     print_fixes(terminal, &explained->advice);
 }

@@ -12,6 +12,7 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
     struct site site = site_of(sites, holder->stack);
     struct source_line source = source_line_of(sites->tables, &site);
     const char *detail = site_detail(&site);
+    const struct labels labels = holding_labels(sites, holder->example);
     bool by_model = grouping == BY_MODEL && site.has_model;
 
     if (by_model || !site.known)
@@ -22,7 +23,8 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
     else
         table_cell(table, "%s", location_place(&site.location).text);
     if (by_model)
-        table_cell(table, "from %s", location_place(&site.location).text);
+        table_cell(table, "%s%sfrom %s", site.model.class_name, *site.model.class_name ? ", " : "",
+                   location_place(&site.location).text);
     else if (*source.text || strcmp(site.location.function, "<module>") == 0)
         table_cell(table, "%s", source.text);
     else
@@ -30,52 +32,71 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
                    site.location.function);
     if (holder->is_private_pool || detail)
         table_cell(table, "%s", holder->is_private_pool ? "private pool" : detail);
+    else if (labels.module_class && !by_model)
+        table_cell(table, "%s", labels_module(sites, &labels).text);
     else
         table_cell(table, "%s",
                    site.has_model && !by_model ? location_place(&site.model).text : "");
 }
 
-static void add_row(struct table *table, struct sites *sites, const struct holder *holder,
-                    enum term term, enum grouping grouping)
+void add_size_cells(struct table *table, const struct holder *holder, enum term term)
 {
     table_cell(table, "%s", SIZE_TEXT(holder->bytes));
     table_cell(table, "%s", term == TERM_STRANDED ? SIZE_TEXT(holder->live) : "");
     table_cell(table, "%s", COUNT_TEXT(holder->blocks));
-    if (grouping != BY_CATEGORY) {
+}
+
+static void add_row(struct table *table, struct sites *sites, const struct holder *holder,
+                    enum term term, enum grouping grouping)
+{
+    add_size_cells(table, holder, term);
+    if (grouping != BY_CATEGORY && grouping != BY_OPERATOR) {
         add_site_cells(table, sites, holder, grouping);
         return;
     }
 
     const struct site site = site_of(sites, holder->stack);
-    table_cell(table, "%s", category_name(holder->category));
+    const struct labels labels = holding_labels(sites, holder->example);
+    table_cell(table, "%s",
+               grouping == BY_CATEGORY  ? category_name(holder->category)
+               : *labels.operation.text ? labels.operation.text
+                                        : "(no operator)");
     table_cell(table, "%s", "");
-    table_cell(table, "%s", location_place(&site.location).text);
+    table_cell(table, "%s",
+               labels.module_class ? labels_module(sites, &labels).text
+                                   : location_place(&site.location).text);
 }
 
-static void print_table(const struct text_view *view, struct sites *sites,
-                        const holder_list *holders, size_t shown, enum term term)
+static void print_table(const struct text_view *view, const struct moment *moment,
+                        struct sites *sites, const holder_list *holders, size_t shown,
+                        enum term term)
 {
     struct table table = {.columns = "rrrsss"};
 
     table_heading(&table, (const char *const[]){term == TERM_STRANDED ? "strands" : "size", "live",
                                                 "blocks", grouping_name(view->grouping), "",
                                                 "largest part in"});
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < shown; i++) {
         add_row(&table, sites, &holders->items[i], term, view->grouping);
+        if (term == TERM_ALLOCATED && view->grouping == BY_SITE)
+            add_opened_site(&table, moment, sites, &holders->items[i], moment_allocated(moment));
+    }
     table_print(&table, &view->terminal);
 }
 
-/* A package's file keeps its folders, which tell it from a file of the user's with that name. */
+/* Here there is room for all of a package's folders. */
 static void print_frame(const struct terminal *terminal, const struct location *location,
                         enum style style)
 {
-    static const char marker[] = "-packages/";
+    const char *package = location->line ? location_package(location) : NULL;
     const char *name = path_base_name(location->file);
-    const char *packages = location->line ? strstr(location->file, marker) : NULL;
-    const char *folders = packages ? packages + strlen(marker) : name;
+    const struct site_text text = location_text(location);
+    const char *from_name = package ? strstr(text.text, name) : NULL;
 
-    terminal_line(terminal, style, "      %.*s%s", (int)(name - folders), folders,
-                  location_text(location).text);
+    if (from_name)
+        terminal_line(terminal, style, "      %.*s%s", (int)(name - package), package, from_name);
+    else
+        terminal_line(terminal, style, "      %s", text.text);
 }
 
 static void print_unshown(const struct terminal *terminal, int64_t count)
@@ -122,9 +143,14 @@ static void print_stacks(const struct text_view *view, struct sites *sites,
                          const holder_list *holders, size_t shown)
 {
     for (const struct holder *holder = holders->items; holder < holders->items + shown; holder++) {
+        const struct labels labels = holding_labels(sites, holder->example);
+        struct site_text what = {""};
+
+        site_text_add(&what, "", "%s", category_name(holder->category));
+        site_text_add(&what, ": ", "%s", labels_text(sites, &labels).text);
         terminal_line(&view->terminal, STYLE_PLAIN, "  %s, %s block%s, %s",
                       SIZE_TEXT(holder->bytes), COUNT_TEXT(holder->blocks), plural(holder->blocks),
-                      labels_text(sites->tables, holder->example).text);
+                      what.text);
         print_stack(&view->terminal, sites, holder->stack);
     }
 }
@@ -150,10 +176,13 @@ void print_holders(const struct text_view *view, const struct moment *moment, st
         shown--;
     terminal_blank_line(&view->terminal);
     terminal_line(&view->terminal, STYLE_BOLD, "%s", titles[term]);
-    if (view->grouping == BY_STACK)
+    if (view->grouping == BY_MODULE) {
+        print_modules(view, moment, sites, term);
+        shown = holders.count;
+    } else if (view->grouping == BY_STACK)
         print_stacks(view, sites, &holders, shown);
     else
-        print_table(view, sites, &holders, shown, term);
+        print_table(view, moment, sites, &holders, shown, term);
     for (size_t i = shown; i < holders.count; i++)
         rest += holders.items[i].bytes;
     if (shown < holders.count)

@@ -1,11 +1,13 @@
 #include <inttypes.h>
 
 #include "advice/advice.h"
+#include "advice/keeping.h"
 #include "frameworks/frame_rules.h"
 #include "render/leaks.h"
 #include "render/steps.h"
 
 #define SHOWN_CALLERS 3
+#define SHOWN_KEEPERS 3
 
 static bool is_same_line(const struct location *first, const struct location *second)
 {
@@ -40,6 +42,44 @@ static void print_context(const struct terminal *terminal, struct sites *sites, 
     }
 }
 
+static void print_what_and_who(const struct terminal *terminal, struct sites *sites,
+                               const struct leak *leak)
+{
+    const struct labels labels = labels_of(sites, &leak->origin);
+    const struct site_text what = labels_text(sites, &labels);
+
+    if (*what.text)
+        terminal_line(terminal, STYLE_PLAIN, "    %s %s",
+                      leak->largest_rate < leak->bytes_per_step ? "The largest part is" : "It is",
+                      what.text);
+    for (size_t i = 0; i < leak->kept_by.count && i < SHOWN_KEEPERS; i++) {
+        const struct share *share = &leak->kept_by.items[i];
+        const struct vrt_survey *survey = keeper_of(sites, share).survey;
+        struct site_text when = {""};
+
+        if (survey->reason == VRT_SURVEY_GROWTH)
+            site_text_add(&when, "", " when last seen, during the run");
+        terminal_line(terminal, STYLE_BOLD, "    Kept by %s, %s%s", keeper_text(sites, share).text,
+                      SIZE_TEXT(share->bytes), when.text);
+    }
+}
+
+static void print_filling(const struct terminal *terminal, struct sites *sites,
+                          const struct leaks *leaks)
+{
+    array_for_each (leak, &leaks->filling) {
+        const struct keeper keeper = keeper_of(sites, leak->kept_by.items);
+        const bool fits =
+            !is_known(leaks->room) || leak->final_bytes - leak->last_bytes <= leaks->room;
+
+        terminal_line(terminal, fits ? STYLE_PLAIN : STYLE_WARNING,
+                      "Still filling, by %s a step: %s stops at %s items, an estimated %s%s.",
+                      SIZE_TEXT(leak->bytes_per_step), keeper_text(sites, leak->kept_by.items).text,
+                      COUNT_TEXT(keeper.limit), SIZE_TEXT(leak->final_bytes),
+                      fits ? "" : ", for which the card has no room");
+    }
+}
+
 static void print_each_leak(const struct text_view *view, const struct leaks_view *leaks)
 {
     const struct terminal *terminal = &view->terminal;
@@ -48,13 +88,14 @@ static void print_each_leak(const struct text_view *view, const struct leaks_vie
 
     for (size_t i = 0; i < count && i < view->rows; i++) {
         const struct leak *leak = &leaks->leaks.list.items[i];
-        struct advice advice = advice_for_leak(leak);
+        struct advice advice = advice_for_leak(&leaks->results->sites, leak);
         const char *fix = advice.fixes.items->reason;
 
         terminal_blank_line(terminal);
         terminal_line(terminal, STYLE_BAD, "  %s a step at %s", SIZE_TEXT(leak->bytes_per_step),
                       site_with_source(&leaks->results->sites, leak->stack).text);
         print_context(terminal, &leaks->results->sites, leak->stack);
+        print_what_and_who(terminal, &leaks->results->sites, leak);
         terminal_line(terminal, STYLE_PLAIN, "    %s", advice.findings.items->text);
         if (!i || strcmp(fix, last.fixes.items->reason) != 0)
             terminal_line(terminal, STYLE_GOOD, "    %s", fix);
@@ -87,6 +128,8 @@ static void print_conclusion(const struct terminal *terminal, const struct leaks
             terminal, STYLE_WARNING,
             "No site keeps growing in the steps that the trace has, but a leak may lie in "
             "its gap: record again with a larger --max-size, or with none.");
+    else if (leaks->filling.count)
+        terminal_line(terminal, STYLE_GOOD, "No leak: what grows has a bound.");
     else
         terminal_line(terminal, STYLE_GOOD,
                       "No leak: no site keeps growing from step %" PRId64 " to step %" PRId64 ".",
@@ -115,7 +158,12 @@ void print_leaks(const struct text_view *view, const struct leaks_view *leaks)
 {
     print_steps_headline(view, leaks->results, leaks->steps, leaks->leaks.device);
     print_conclusion(&view->terminal, leaks);
+    print_filling(&view->terminal, &leaks->results->sites, &leaks->leaks);
     print_each_leak(view, leaks);
     if (leaks->leaks.creep.is_found)
         print_creep(&view->terminal, &leaks->leaks.creep);
+
+    share_list now = shares_now(leaks->results, leaks->leaks.device);
+    print_keepers(view, &leaks->results->sites, &now, "Kept now by");
+    array_free(&now);
 }

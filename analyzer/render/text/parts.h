@@ -6,6 +6,8 @@
 #include "advice/advice.h"
 #include "advice/notes.h"
 #include "analysis/holders.h"
+#include "analysis/keepers.h"
+#include "render/text/table.h"
 #include "util/terminal.h"
 
 struct text_view {
@@ -25,6 +27,16 @@ void print_holders(const struct text_view *view, const struct moment *moment, st
 /* Who holds the allocated bytes, and the direct ones unless they are slight; the larger first. */
 void print_live_holders(const struct text_view *view, const struct moment *moment,
                         struct sites *sites);
+void print_modules(const struct text_view *view, const struct moment *moment, struct sites *sites,
+                   enum term term);
+void print_keepers(const struct text_view *view, struct sites *sites, const share_list *shares,
+                   const char *title);
+
+/* For a table of holders: a row's first cells, and the rows that split a large site by module. */
+void add_size_cells(struct table *table, const struct holder *holder, enum term term);
+void add_opened_site(struct table *table, const struct moment *moment, struct sites *sites,
+                     const struct holder *holder, int64_t total);
+
 void print_findings(const struct terminal *terminal, const struct advice *advice,
                     const char *title);
 void print_fixes(const struct terminal *terminal, const struct advice *advice);

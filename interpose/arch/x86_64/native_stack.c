@@ -286,6 +286,48 @@ READS_FRAMES size_t native_stack_walk(const void *frame, uint64_t *addresses, si
     return path.count;
 }
 
+struct read_list {
+    const uint64_t *start;
+    uint64_t *reads;
+    size_t count, capacity;
+};
+
+static READS_FRAMES bool add_read(struct read_list *list, const uint64_t *word)
+{
+    const uint64_t place = (uint64_t)(word - list->start);
+
+    if (list->count == list->capacity || place >> (64 - NATIVE_READ_VALUE_BITS) ||
+        *word >> NATIVE_READ_VALUE_BITS)
+        return false;
+    list->reads[list->count++] = place << NATIVE_READ_VALUE_BITS | *word;
+    return true;
+}
+
+READS_FRAMES size_t native_stack_reads(const void *frame, uint64_t *reads, size_t capacity)
+{
+    const uint64_t *const start = frame;
+    struct position at = {start + 2, (const uint64_t *)start[0],
+                          (const uint64_t *)readable_stack_end((uintptr_t)(start + 1))};
+    struct read_list list = {start, reads, 0, capacity};
+    /* rbp is mostly an ordinary register, and its saved value matters only once a rule uses it. */
+    const uint64_t *saved_rbp = start;
+
+    while (add_read(&list, at.rsp - 1)) {
+        const uint64_t rule = rule_for(at.rsp[-1]), base = rule & BASE_MASK;
+        const uint64_t rbp_words = rule >> RBP_SHIFT & FRAME_MOST_RBP_WORDS;
+        const uint64_t *rbp = at.rbp;
+
+        if (!at.rsp[-1] || is_kind(rule, FRAME_OUTERMOST) || is_kind(rule, FRAME_STARTS_COROUTINE))
+            return list.count;
+        if (!step(&at, rule, at.rsp) || (base != FRAME_FROM_RSP && !add_read(&list, saved_rbp)) ||
+            (base == FRAME_REALIGNED && !add_read(&list, rbp - words_of(rule))))
+            break;
+        if (rbp_words || base == FRAME_REALIGNED)
+            saved_rbp = rbp_words ? at.rsp - rbp_words : rbp;
+    }
+    return 0;
+}
+
 /* Code that leaves rbp alone seems to own its caller's frame. It shows if the call that made that
  * frame went straight to a function that has a table and sets rbp. */
 READS_FRAMES bool native_stack_skips_between(uint64_t inner, uint64_t outer)

@@ -204,16 +204,28 @@ static bool attach_to_core(void)
 /* The Python bindings can be loaded later than the rest, or never. */
 static bool attach(void)
 {
-    static bool has_core;
-    struct module bindings;
+    static bool has_core, has_kernels;
+    struct module kernels, bindings;
 
     has_core = has_core || attach_to_core();
+    if (has_core && !has_kernels && module_named("libtorch_cuda.", &kernels) &&
+        loader_pin(kernels.path)) {
+        has_kernels = true;
+        if (!torch_shapes_attach(&kernels))
+            record_note(
+                "This PyTorch makes its tensors in an unknown way, so some have no shapes.");
+    }
     if (!has_core || !module_named("libtorch_python", &bindings) || !loader_pin(bindings.path))
         return false;
     torch_settings_attach_python(&bindings);
     if (!torch_backward_attach(&bindings))
         record_note(
             "This PyTorch's autograd engine is unknown, so backward passes have no Python lines.");
+    if (!torch_nodes_attach(&bindings))
+        record_note(
+            "This PyTorch's autograd nodes are unknown, so backward passes have no modules.");
+    if (!torch_safe_points_attach(&bindings))
+        record_note("This PyTorch's bindings are unknown, so blocks have no modules or keepers.");
     return true;
 }
 

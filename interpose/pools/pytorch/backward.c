@@ -2,6 +2,7 @@
  * would race with it, so the thread that calls backward() captures its own stack first, and leaves
  * it under its graph task. Each node that is evaluated for that task inherits the stack. */
 #include "pools/pytorch/pytorch.h"
+#include "probe/looks.h"
 #include "stack/stack.h"
 #include "support/lock.h"
 #include "support/table.h"
@@ -18,8 +19,8 @@ struct waiter {
 /* `task` points to a shared_ptr, whose first word is the task. */
 static RETURNS_OBJECT((*real_execute), void *engine, const word *task, word root, word inputs,
                       word spare);
-static void (*real_evaluate)(void *engine, const word *task, word node, word inputs, word queue,
-                             word spare);
+static void (*real_evaluate)(void *engine, const word *task, const word *node, word inputs,
+                             word queue, word spare);
 
 static PER_PROCESS struct table waiters;
 
@@ -27,6 +28,7 @@ static word begin_waiting(word task)
 {
     KEEP_ERRNO;
 
+    look_hold_off();
     if (!recorder_started())
         return 0;
 
@@ -47,7 +49,10 @@ static void end_waiting(const word *task)
     void *waiter = table_find(&waiters, *task);
     if (waiter)
         table_remove(&waiters, waiter);
+    if (*task && !this_thread.inherited_stack)
+        look_count_backward();
     tracer_unlock();
+    look_resume();
 }
 
 static RETURNS_OBJECT(execute, void *engine, const word *task, word root, word inputs, word spare)
@@ -62,10 +67,13 @@ static void restore_inherited_stack(const uint32_t *stack)
     this_thread.inherited_stack = *stack;
 }
 
-static void evaluate(void *engine, const word *task, word node, word inputs, word queue, word spare)
+static void evaluate(void *engine, const word *task, const word *node, word inputs, word queue,
+                     word spare)
 {
     __attribute__((cleanup(restore_inherited_stack), unused)) const uint32_t before =
         this_thread.inherited_stack;
+    __attribute__((cleanup(torch_node_leave), unused)) const uint32_t outer =
+        torch_node_enter(node);
 
     tracer_lock();
 

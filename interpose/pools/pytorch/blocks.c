@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "pools/pytorch/pytorch.h"
+#include "probe/looks.h"
 #include "stack/stack.h"
 #include "writer/recorder.h"
 
@@ -47,8 +48,8 @@ static void record_alloc(const struct device *device, uint64_t address, uint64_t
 {
     uint64_t requested = this_request.size && this_request.size <= size ? this_request.size : size;
     struct vrt_record event = {
-        VRT_BLOCK_ALLOC,
-        .block_alloc = {address, totals.pool, pool_request_stack(), requested, size - requested}};
+        VRT_BLOCK_ALLOC, .block_alloc = {address, totals.pool, pool_request_stack(), requested,
+                                         size - requested, .layer = torch_layer_of_request()}};
 
     if (torch_tracker_is_on() && this_request.reports_segments && torch_progress.address != address)
         torch_tracker_distrust();
@@ -56,7 +57,9 @@ static void record_alloc(const struct device *device, uint64_t address, uint64_t
 
     recorder_lock();
     event.block_alloc.stream = pool_stream_number(this_request.stream);
+    event.block_alloc.shape = torch_shape_of(requested, false);
     record_locked(&event);
+    look_follow_growth(totals.allocated);
     if (this_request.grew_on)
         record_locked(&(struct vrt_record){VRT_POOL_TOTALS, .pool_totals = totals});
     recorder_unlock();
@@ -128,8 +131,12 @@ void torch_record_oom(int ordinal, uint64_t size, const struct vrt_pool_totals *
     if (totals)
         record(&(struct vrt_record){VRT_POOL_TOTALS,
                                     .pool_totals = {pool, totals->allocated, totals->reserved}});
-    pool_record_oom(device, pool, this_request.size ? this_request.size : size,
-                    torch_maybe_limit(device));
+    size = this_request.size ? this_request.size : size;
+    this_request.layer = torch_layer_of_request();
+    recorder_lock();
+    this_request.shape = torch_shape_of(size, true);
+    recorder_unlock();
+    pool_record_oom(device, pool, size, torch_maybe_limit(device));
 }
 
 static void report_oom(int64_t size, size_t allocated, size_t reserved, struct torch_device device)

@@ -8,12 +8,16 @@
  *   settings.c       follows memory fractions, settings and empty_cache
  *   environment.c    tells which of the environment's settings took effect
  *   backward.c       lends the stack of backward() to the autograd threads
+ *   nodes.c          tells which layer a node of the backward pass is for
+ *   shapes.c         tells which tensor a request is for
+ *   safe_points.c    lets the probe look at the program
  *
  * A wrapper forwards more words than any version's function takes, so it need not know them all. */
 #ifndef VRAMTRACE_POOLS_PYTORCH_H
 #define VRAMTRACE_POOLS_PYTORCH_H
 
 #include "calling_convention.h"
+#include "pools/adapters.h"
 #include "pools/pool.h"
 #include "support/patch.h"
 
@@ -96,5 +100,16 @@ bool torch_environment_stops_caching(void);
 
 /* backward.c */
 bool torch_backward_attach(const struct module *bindings);
+
+/* nodes.c */
+bool torch_nodes_attach(const struct module *bindings);
+uint32_t torch_node_enter(const word *node); /* Returns what leaving it needs. */
+void torch_node_leave(const uint32_t *outer);
+
+/* shapes.c */
+bool torch_shapes_attach(const struct module *kernels);
+
+/* safe_points.c */
+bool torch_safe_points_attach(const struct module *bindings);
 
 #endif

@@ -72,12 +72,14 @@ function stripText({ kind, size, idle, stream, private_pool: pool }) {
     .join(", ");
 }
 
-/** @param {Device} device @param {Part | import("./types").Holder} row @returns {Fact[]} */
-function labelFacts(device, row) {
-  return device.labels.map((key) => [
-    keyText(key).replace(/^./, (first) => first.toUpperCase()),
-    row[key] && (key === "category" ? keyText(row[key]) : row[key]),
-  ]);
+/** @param {import("./types").Labels} row @returns {Fact[]} */
+function labelFacts({ category, module, operator, tensor }) {
+  return [
+    ["Category", keyText(category)],
+    ["Module", module && html("bdi", {}, module)],
+    ["Operator", operator],
+    ["Tensor", tensor],
+  ];
 }
 
 /** @param {Device} device @param {Part} part @returns {Fact[]} */
@@ -86,7 +88,7 @@ function blockFacts(device, part) {
   const made = part.step === null ? "" : `, made in step ${countText(part.step)}`;
   return [
     ["Site", siteName(device, siteNumber(device, part.stack))],
-    ...labelFacts(device, part),
+    ...labelFacts(part),
     ["Requested", `${countText(part.requested)} bytes`],
     ["Age", `${age}${made}${part.freed ? "" : "; never freed"}`],
     ["Strands", part.strands && html("b", { class: "bad" }, sizeText(part.strands))],
@@ -136,7 +138,7 @@ export function holderDetails(device, holder) {
   return [
     html("h3", {}, siteName(device, holder.site)),
     factList([
-      ...labelFacts(device, holder),
+      ...labelFacts(holder),
       ["Allocated", holder.allocated && sizeText(holder.allocated)],
       ["Direct", holder.direct && sizeText(holder.direct)],
       ["Blocks", countText(holder.blocks)],

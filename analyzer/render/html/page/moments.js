@@ -6,6 +6,7 @@ import { askedBytes } from "./holes.js";
 import { holderDetails, partDetails } from "./inspector.js";
 import { briefLedger } from "./ledger.js";
 import { mapView } from "./map.js";
+import { modulesView } from "./modules.js";
 import { siteNumber } from "./names.js";
 import { culprits } from "./segments.js";
 import { sitesView } from "./sites.js";
@@ -113,7 +114,8 @@ function insideView(device, index) {
         heading(moment.segments ? "Segments and their blocks" : "Blocks", map.buttons),
         map.figure,
         map.caption,
-        sites
+        sites,
+        modulesView(moment)
       ),
       inspector
     ),

@@ -6,6 +6,7 @@ import { keyText, sizeText } from "./format.js";
 export const CATEGORIES = [
   "weights",
   "workspace",
+  "communication",
   "other",
   "optimizer_state",
   "gradients",

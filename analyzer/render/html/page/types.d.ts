@@ -21,7 +21,48 @@ export interface Advice {
   fixes: Fix[];
 }
 
+export interface Tensor {
+  module_path: string | null;
+  module_class: string | null;
+  operator: string | null;
+  shape: number[] | null;
+  dtype: string | null;
+}
+
+export interface Keeper {
+  text: string;
+  bytes: number;
+}
+
+/** Of a block, or of a holder's largest part, as people read them. */
+export interface Labels {
+  category: string;
+  module: string | null;
+  operator: string | null;
+  tensor: string | null;
+}
+
+export interface ModuleRow {
+  model: string;
+  path: string;
+  class_name: string;
+  category: string;
+  bytes: number;
+  blocks: number;
+}
+
+export interface ModuleNode {
+  name: string;
+  className: string;
+  bytes: number;
+  categories: Record<string, number>;
+  children: Map<string, ModuleNode>;
+  copies: number;
+}
+
 export interface Oom extends Advice {
+  tensor: Tensor;
+  kept_by: Keeper[] | null;
   device: Figure;
   cause: string;
   summary: string;
@@ -80,7 +121,7 @@ export interface Strip {
 }
 
 /** A block, a hole or a run of several. The fields from `term` on describe its largest block. */
-export interface Part {
+export interface Part extends Labels {
   address: string;
   size: number;
   pieces: number;
@@ -88,7 +129,6 @@ export interface Part {
   stranded: number;
   releasable: number;
   term: string;
-  category: string;
   stack: number;
   requested: number;
   strands: number;
@@ -97,10 +137,9 @@ export interface Part {
   freed: boolean;
 }
 
-export interface Holder {
+export interface Holder extends Labels {
   site: number;
   stack: number;
-  category: string;
   blocks: Figure;
   allocated: Figure;
   pending_free: Figure;
@@ -133,10 +172,12 @@ export interface Moment {
   strips: Packed<Strip>;
   parts: Packed<Part>;
   holders: Record<Grouping, { whole: boolean; rows: Packed<Holder> }>;
+  modules: Packed<ModuleRow>;
   flames: { folded: Packed<FlameNode>; full: Packed<FlameNode> };
 }
 
-export interface Leak {
+export interface Leak extends Tensor {
+  kept_by: Keeper[] | null;
   stack: number;
   bytes_per_step: number;
   remedy: string;
@@ -146,6 +187,8 @@ export interface Leak {
 export interface Growth {
   count: number;
   leaks: Leak[];
+  filling: { kept_by: Keeper[]; final_bytes: number }[];
+  kept_by: Keeper[] | null;
   enough_steps: boolean;
   steps_until_oom: Figure;
   creeping_fragmentation: { text: string; remedy: string } | null;
@@ -170,8 +213,6 @@ export interface Device {
   frames: Packed<Frame>;
   calls: Packed<{ frame: number; caller: Figure }>;
   stacks: Packed<{ call: Figure; site: number; model: number }>;
-  /** The keys of the labels that a part and a holder have. */
-  labels: "category"[];
   sites: Packed<{ label: string; source: string }>;
 }
 

@@ -2,6 +2,7 @@
 import { button, card, fill, hint, html } from "./dom.js";
 import { counted, durationText, keyText, sizeText } from "./format.js";
 import { askedBytes, holesView } from "./holes.js";
+import { keepersView, tensorText } from "./keepers.js";
 import { ledgerView } from "./ledger.js";
 import { siteName, siteNumber } from "./names.js";
 
@@ -114,6 +115,7 @@ function oomVerdict({ device, label }, index) {
       model !== site && ", with the model at ",
       model !== site && siteName(device, model)
     ),
+    tensorText(oom.tensor) && html("p", { class: "tensor" }, "for ", tensorText(oom.tensor)),
     html(
       "div",
       { class: "answer" },
@@ -126,6 +128,7 @@ function oomVerdict({ device, label }, index) {
           html("p", {}, `For that request the pool needed ${needed} from the driver.`),
         oom.fatal === false && html("p", {}, `The program caught this and went on${times}.`),
         oom.device !== null && holesView(moment, oom),
+        keepersView(oom.kept_by, "Kept by"),
         findingsView(oom, "What contributed")
       ),
       fixesView(oom)
@@ -142,6 +145,7 @@ function peakHeadline({ device, listed, label }, moment) {
     return [
       html("h1", { class: "warning" }, `${label} leaks ${sizeText(leak.bytes_per_step)} a step`),
       html("p", { class: "where" }, "at ", siteName(device, siteNumber(device, leak.stack))),
+      keepersView(leak.kept_by, "Kept by"),
     ];
   }
   if (listed.mixed) {

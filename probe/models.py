@@ -1,0 +1,135 @@
+"""Gives the tracer the path of each module, as named_modules() would without the wrappers."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from . import tensors
+from .keepers import Paths
+from .objects import bases_of, entries, is_a, name_of, own_dict, package_of
+from .tracer import Tracer
+from .walk import Walk
+
+# Children that are the user's module itself, by the start of their parent's package.
+_WRAPPED = {
+    "_orig_mod": ("",),
+    "_fsdp_wrapped_module": ("",),
+    "_checkpoint_wrapped_module": ("",),
+    "module": ("torch.nn.parallel.", "deepspeed."),
+    "_forward_module": ("lightning.", "lightning_fabric."),
+    "base_model": ("peft.",),
+    "model": ("peft.tuners.",),
+    "base_layer": ("peft.",),
+}
+
+
+class _Name(NamedTuple):
+    path: str
+    model: str
+    is_users: bool  # Or else the model's name stands in until a variable of the user's has it.
+
+
+# By id, with a weak reference that tells the tracer of the module's death.
+_named: dict[int, tuple[weakref.ref[Any], _Name]] = {}
+
+
+def _children(module: object) -> list[tuple[str, Any]]:
+    return [
+        (name, child)
+        for name, child in entries(own_dict(module).get("_modules"))
+        if type(name) is str and is_a(child, tensors.torch.nn.Module)
+    ]
+
+
+def _class_of(module: object) -> str:
+    """FSDP2 gives a module a new class, and the user's comes after its own two."""
+    for kind in bases_of(type(module)):
+        if not package_of(kind).startswith("torch.distributed.") or "FSDP" not in name_of(kind):
+            return name_of(kind)
+    return ""
+
+
+def _is_wrapper_of(module: object, name: str) -> bool:
+    starts = _WRAPPED.get(name)
+    return bool(starts) and any(
+        package_of(kind).startswith(starts or ()) for kind in bases_of(type(module))
+    )
+
+
+def tree_of(root: object) -> Iterator[tuple[Any, str]]:
+    seen = {id(root)}
+    waiting = [(root, "")]
+    while waiting:
+        module, path = waiting.pop()
+        yield module, path
+        new = []
+        for name, child in _children(module):
+            if id(child) not in seen:
+                seen.add(id(child))
+                new.append(
+                    (
+                        child,
+                        path
+                        if _is_wrapper_of(module, name)
+                        else f"{path}.{name}".removeprefix("."),
+                    )
+                )
+        waiting += reversed(new)
+
+
+def roots_among(modules: list[Any]) -> list[Any]:
+    inner = {id(child) for module in modules for _, child in _children(module)}
+    return [module for module in modules if id(module) not in inner]
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else ascii(text)[1:-1]
+
+
+def _is_passing(root: object, is_users: bool) -> bool:
+    """Made for one call, as nn.CrossEntropyLoss()(...) and torch.compile's graphs are."""
+    is_bare = not _children(root) and not own_dict(root).get("_parameters")
+    is_graph = any(package_of(kind).startswith("torch.fx.") for kind in bases_of(type(root)))
+    return not is_users and (is_bare or is_graph)
+
+
+def _known(module: object) -> _Name | None:
+    reference, name = _named.get(id(module), (None, None))
+    return name if reference and reference() is module else None
+
+
+def _lasting_name(tree: list[tuple[Any, str]]) -> _Name | None:
+    """A model keeps the user's first name for it when it is wrapped, or gets a second."""
+    known = (_known(module) for module, path in tree if not path)
+    return next((name for name in known if name and name.is_users and not name.path), None)
+
+
+def name_modules(tracer: Tracer, walk: Walk, roots: list[Any], users: set[int]) -> None:
+    """`users` has the ids of the modules that were found under the user's own names."""
+    for key in [key for key, (reference, _) in _named.items() if reference() is None]:
+        del _named[key]
+    trees = [list(tree_of(root)) for root in roots if not _is_passing(root, id(root) in users)]
+    unnamed = {index: tree[0][0] for index, tree in enumerate(trees) if not _lasting_name(tree)}
+    places = Paths(tracer, walk, unnamed).places() if unnamed else ()
+    variables = {id(root): keeper.path for root, keeper in places}
+
+    done: set[int] = set()
+    for tree in trees:
+        root = tree[0][0]
+        top = _lasting_name(tree) or _Name(
+            "", variables.get(id(root)) or _class_of(root), id(root) in users
+        )
+        for module, path in tree:
+            name, earlier = top._replace(path=path), _known(module)
+            # A model that is seen from a library's frame at one look may be from another's next.
+            is_no_better = earlier and earlier.path == path and not name.is_users
+            if id(module) not in done and name != earlier and not is_no_better:
+                reference = weakref.ref(module, partial(tracer.forget_module, id(module)))
+                _named[id(module)] = (reference, name)
+                tracer.name_module(
+                    module, _class_of(module), printable(path), printable(name.model)
+                )
+            done.add(id(module))
