@@ -6,6 +6,9 @@ SIMULATOR_CLIENT := $(SIMULATOR_COMMON) $(call sources,simulator/client)
 SIMULATOR_FLAGS := -fPIC -fno-semantic-interposition -Isimulator
 
 $(BUILD)/obj/simulator/%.o $(BUILD)/sanitized/simulator/%.o: PART_FLAGS = $(SIMULATOR_FLAGS)
+# A failure is named after the exported call on its stack, so that frame has to stay.
+$(BUILD)/obj/simulator/cufft/%.o $(BUILD)/obj/previous/simulator/cufft/%.o: \
+    SIMULATOR_FLAGS += -fno-optimize-sibling-calls
 
 # The previous major version of a library comes from the same sources, compiled once more.
 $(BUILD)/obj/previous/%.o: %.c
@@ -24,7 +27,7 @@ PRODUCTS += $(SIMULATOR_DIR)/$(1)
 $(SIMULATOR_DIR)/$(1): $(2) simulator/build.mk
 	@mkdir -p $$(@D)
 	@echo '$(4) { global: $(addsuffix ;,$(3)) local: *; };' > $(BUILD)/obj/$(1).exports
-	$$(CC) -shared $$(CFLAGS) $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -ldl -pthread -Wl,-soname,$(1) \
+	$$(CC) -shared $$(CFLAGS) $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -ldl -pthread $$(MATH) -Wl,-soname,$(1) \
 	    -Wl,--version-script,$(BUILD)/obj/$(1).exports,-Bsymbolic,-z,nodelete,-rpath,'$$$$ORIGIN'
 endef
 versioned = $(eval $(call stand_in,$(1),$(2) $(client),$(3),$(1)))
@@ -43,8 +46,13 @@ $(call versioned,libcudnn.so.8,$(call previous,cudnn),cudnn[A-Z]*)
 $(call versioned,libcudnn.so.9,$(call current,cudnn),cudnn[A-Z]*)
 $(call versioned,libcufft.so.11,$(call previous,cufft),cufft[A-Z]*)
 $(call versioned,libcufft.so.12,$(call current,cufft),cufft[A-Z]*)
+$(call versioned,libcurand.so.10,$(call current,curand),curand[A-Z]*)
+$(call versioned,libcusolver.so.11,$(call previous,cusolver),cusolver[A-Z]*)
+$(call versioned,libcusolver.so.12,$(call current,cusolver),cusolver[A-Z]*)
+$(call versioned,libcusparse.so.12,$(call current,cusparse),cusparse[A-Z]*)
 $(call versioned,libcupti.so.12,$(call previous,cupti),cupti[A-Z]*)
 $(call versioned,libcupti.so.13,$(call current,cupti),cupti[A-Z]*)
+$(SIMULATOR_DIR)/libcurand.so.10: MATH = -lm
 
 # The loader runs this one apart from the program, where a sanitizer's runtime cannot follow.
 PRODUCTS += $(SIMULATOR_DIR)/libvramtrace-audit.so

@@ -9,20 +9,24 @@ typedef struct cublasLtContext *cublasLtHandle_t;
 typedef struct cublasLtMatmulDescOpaque *cublasLtMatmulDesc_t;
 typedef struct cublasLtMatrixLayoutOpaque *cublasLtMatrixLayout_t;
 typedef struct cublasLtMatmulPreferenceOpaque *cublasLtMatmulPreference_t;
+typedef struct cublasLtMatrixTransformDescOpaque *cublasLtMatrixTransformDesc_t;
 
 typedef unsigned int cublasMath_t;
+typedef unsigned int cublasAtomicsMode_t;
 typedef unsigned int cublasComputeType_t;
 typedef unsigned int cublasLtMatmulAlgoCapAttributes_t;
 typedef unsigned int cublasLtMatmulAlgoConfigAttributes_t;
 typedef unsigned int cublasLtMatmulDescAttributes_t;
 typedef unsigned int cublasLtMatrixLayoutAttribute_t;
 typedef unsigned int cublasLtMatmulPreferenceAttributes_t;
+typedef unsigned int cublasLtMatrixTransformDescAttributes_t;
 
 typedef enum {
     CUBLAS_STATUS_SUCCESS = 0,
     CUBLAS_STATUS_NOT_INITIALIZED = 1,
     CUBLAS_STATUS_ALLOC_FAILED = 3,
     CUBLAS_STATUS_INVALID_VALUE = 7,
+    CUBLAS_STATUS_MAPPING_ERROR = 11,
     CUBLAS_STATUS_EXECUTION_FAILED = 13,
     CUBLAS_STATUS_NOT_SUPPORTED = 15,
 } cublasStatus_t;
@@ -65,6 +69,7 @@ typedef struct {
 cublasStatus_t cublasCreate_v2(cublasHandle_t *);
 cublasStatus_t cublasDestroy_v2(cublasHandle_t);
 cublasStatus_t cublasGetVersion_v2(cublasHandle_t, int *);
+cublasStatus_t cublasGetProperty(libraryPropertyType, int *);
 size_t cublasGetCudartVersion(void);
 const char *cublasGetStatusName(cublasStatus_t);
 const char *cublasGetStatusString(cublasStatus_t);
@@ -77,6 +82,30 @@ cublasStatus_t cublasGetPointerMode_v2(cublasHandle_t, cublasPointerMode_t *);
 cublasStatus_t cublasSetSmCountTarget(cublasHandle_t, int);
 cublasStatus_t cublasGetSmCountTarget(cublasHandle_t, int *);
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, void *, size_t);
+cublasStatus_t cublasSetAtomicsMode(cublasHandle_t, cublasAtomicsMode_t);
+cublasStatus_t cublasGetAtomicsMode(cublasHandle_t, cublasAtomicsMode_t *);
+cublasStatus_t cublasSetMatrix(int, int, int, const void *, int, void *, int);
+cublasStatus_t cublasSetVector(int, int, const void *, int, void *, int);
+cublasStatus_t cublasSetMatrix_64(int64_t, int64_t, int64_t, const void *, int64_t, void *,
+                                  int64_t);
+cublasStatus_t cublasSetVector_64(int64_t, int64_t, const void *, int64_t, void *, int64_t);
+cublasStatus_t cublasSetMatrixAsync(int, int, int, const void *, int, void *, int, cudaStream_t);
+cublasStatus_t cublasSetVectorAsync(int, int, const void *, int, void *, int, cudaStream_t);
+cublasStatus_t cublasSetMatrixAsync_64(int64_t, int64_t, int64_t, const void *, int64_t, void *,
+                                       int64_t, cudaStream_t);
+cublasStatus_t cublasSetVectorAsync_64(int64_t, int64_t, const void *, int64_t, void *, int64_t,
+                                       cudaStream_t);
+cublasStatus_t cublasGetMatrix(int, int, int, const void *, int, void *, int);
+cublasStatus_t cublasGetVector(int, int, const void *, int, void *, int);
+cublasStatus_t cublasGetMatrix_64(int64_t, int64_t, int64_t, const void *, int64_t, void *,
+                                  int64_t);
+cublasStatus_t cublasGetVector_64(int64_t, int64_t, const void *, int64_t, void *, int64_t);
+cublasStatus_t cublasGetMatrixAsync(int, int, int, const void *, int, void *, int, cudaStream_t);
+cublasStatus_t cublasGetVectorAsync(int, int, const void *, int, void *, int, cudaStream_t);
+cublasStatus_t cublasGetMatrixAsync_64(int64_t, int64_t, int64_t, const void *, int64_t, void *,
+                                       int64_t, cudaStream_t);
+cublasStatus_t cublasGetVectorAsync_64(int64_t, int64_t, const void *, int64_t, void *, int64_t,
+                                       cudaStream_t);
 
 size_t cublasLtGetVersion(void);
 size_t cublasLtGetCudartVersion(void);
@@ -104,6 +133,29 @@ cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t);
 cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t,
                                                     cublasLtMatmulPreferenceAttributes_t,
                                                     const void *, size_t);
+cublasStatus_t cublasLtMatmulPreferenceGetAttribute(cublasLtMatmulPreference_t,
+                                                    cublasLtMatmulPreferenceAttributes_t, void *,
+                                                    size_t, size_t *);
+cublasStatus_t cublasLtMatrixTransformDescDestroy(cublasLtMatrixTransformDesc_t);
+cublasStatus_t cublasLtMatrixTransformDescSetAttribute(cublasLtMatrixTransformDesc_t,
+                                                       cublasLtMatrixTransformDescAttributes_t,
+                                                       const void *, size_t);
+cublasStatus_t cublasLtMatrixTransformDescGetAttribute(cublasLtMatrixTransformDesc_t,
+                                                       cublasLtMatrixTransformDescAttributes_t,
+                                                       void *, size_t, size_t *);
+cublasStatus_t cublasLtMatrixTransform(cublasLtHandle_t, cublasLtMatrixTransformDesc_t,
+                                       const void *, const void *, cublasLtMatrixLayout_t,
+                                       const void *, const void *, cublasLtMatrixLayout_t, void *,
+                                       cublasLtMatrixLayout_t, cudaStream_t);
+cublasStatus_t cublasLtMatmulPreferenceInit_internal(cublasLtMatmulPreference_t, size_t);
+cublasStatus_t cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t, size_t, cublasComputeType_t,
+                                               cudaDataType);
+cublasStatus_t cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t, size_t, cudaDataType,
+                                                 uint64_t, uint64_t, int64_t);
+cublasStatus_t cublasLtMatrixTransformDescInit_internal(cublasLtMatrixTransformDesc_t, size_t,
+                                                        cudaDataType);
+cublasStatus_t cublasLtMatrixTransformDescCreate(cublasLtMatrixTransformDesc_t *, cudaDataType);
+cublasStatus_t cublasLtGetProperty(libraryPropertyType, int *);
 cublasStatus_t cublasLtMatmulAlgoCapGetAttribute(const cublasLtMatmulAlgo_t *,
                                                  cublasLtMatmulAlgoCapAttributes_t, void *, size_t,
                                                  size_t *);

@@ -17,12 +17,17 @@ typedef CUgraphNode cudaGraphNode_t;
 typedef CUgraphExec cudaGraphExec_t;
 typedef CUuserObject cudaUserObject_t;
 typedef CUkernel cudaKernel_t;
+typedef CUlibrary cudaLibrary_t;
+typedef unsigned long long cudaTextureObject_t;
+typedef unsigned long long cudaSurfaceObject_t;
+typedef unsigned long long cudaGraphConditionalHandle;
 typedef CUhostFn cudaHostFn_t;
 typedef CUuuid cudaUUID_t;
 typedef struct cudaArray *cudaArray_t;
+typedef const struct cudaArray *cudaArray_const_t;
+typedef const struct cudaMipmappedArray *cudaMipmappedArray_const_t;
 typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
 typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
-typedef struct cudaGraphExecUpdateResultInfo_st cudaGraphExecUpdateResultInfo;
 typedef struct cudaLaunchAttribute_st cudaLaunchAttribute;
 
 /* Any other error has the number of the driver's. */
@@ -43,9 +48,18 @@ typedef enum cudaError {
 typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *);
 
 typedef enum {
+    CUDA_R_32F = 0,
     CUDA_R_64F = 1,
+    CUDA_R_16F = 2,
+    CUDA_C_32F = 4,
     CUDA_C_64F = 5,
+    CUDA_C_16F = 6,
+    CUDA_R_32I = 10,
+    CUDA_R_16BF = 14,
+    CUDA_C_16BF = 15,
 } cudaDataType;
+
+typedef unsigned int libraryPropertyType;
 
 enum cudaMemcpyKind {
     cudaMemcpyHostToHost = 0,
@@ -80,6 +94,11 @@ enum cudaLimit { cudaLimitStackSize = 0 };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
 enum cudaFuncCache { cudaFuncCachePreferNone = 0 };
 enum cudaSharedMemConfig { cudaSharedMemBankSizeFourByte = 1 };
+enum cudaDeviceP2PAttr { cudaDevP2PAttrAccessSupported = 2 };
+enum cudaGraphNodeType { cudaGraphNodeTypeKernel = 0 };
+enum cudaJitOption { cudaJitWallTime = 2 };
+enum cudaLibraryOption { cudaLibraryBinaryIsPreserved = 1 };
+typedef enum cudaLaunchAttributeID { cudaLaunchAttributePriority = 8 } cudaLaunchAttributeID;
 enum cudaMemoryAdvise { cudaMemAdviseSetReadMostly = 1 };
 enum cudaGraphMemAttributeType { cudaGraphMemAttrUsedMemCurrent = 0 };
 enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess = 0 };
@@ -95,6 +114,18 @@ enum cudaMemPoolAttr {
 struct cudaMemPoolProps;
 struct cudaMemAccessDesc;
 struct cudaMemAllocNodeParams;
+struct cudaHostNodeParams;
+struct cudaGraphNodeParams;
+typedef struct cudaGraphExecUpdateResultInfo_st cudaGraphExecUpdateResultInfo;
+typedef struct cudaGraphInstantiateParams_st cudaGraphInstantiateParams;
+typedef union cudaLaunchAttributeValue cudaLaunchAttributeValue;
+
+/* Nothing reads these. */
+struct cudaMemsetParams;
+struct cudaMemcpyAttributes;
+struct cudaResourceDesc;
+struct cudaResourceViewDesc;
+struct cudaTextureDesc;
 
 struct cudaMemLocation {
     unsigned int type;
@@ -135,6 +166,32 @@ struct cudaPitchedPtr {
     size_t pitch;
     size_t xsize;
     size_t ysize;
+};
+
+struct cudaPos {
+    size_t x;
+    size_t y;
+    size_t z;
+};
+
+struct cudaMemcpy3DParms {
+    cudaArray_t srcArray;
+    struct cudaPos srcPos;
+    struct cudaPitchedPtr srcPtr;
+    cudaArray_t dstArray;
+    struct cudaPos dstPos;
+    struct cudaPitchedPtr dstPtr;
+    struct cudaExtent extent;
+    enum cudaMemcpyKind kind;
+};
+
+struct cudaKernelNodeParams {
+    void *func;
+    dim3 gridDim;
+    dim3 blockDim;
+    unsigned int sharedMemBytes;
+    void **kernelParams;
+    void **extra;
 };
 
 struct cudaChannelFormatDesc {

@@ -1,5 +1,6 @@
 /* JAX does not try CUDA unless the driver's device file exists. So Python's stat() finds one. */
-#include <link.h>
+#include "audit/device_file.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -57,13 +58,9 @@ static struct waiting {
     for (struct waiting * (each) = waiting; (each) < waiting + sizeof waiting / sizeof *waiting; \
          (each)++)
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): link.h abbreviates. */
-unsigned int la_objopen(struct link_map *module, Lmid_t space, uintptr_t *cookie)
+unsigned int device_file_watch(struct link_map *module)
 {
     const char *name = basename(module->l_name);
-    (void)cookie;
-    if (space != LM_ID_BASE)
-        return 0;
     if (starts_with(name, "libc.so") || strcmp(name, GUARD_LIBRARY) == 0)
         return LA_FLG_BINDTO;
     if (*name && !starts_with(name, "libpython"))
@@ -78,6 +75,7 @@ unsigned int la_objopen(struct link_map *module, Lmid_t space, uintptr_t *cookie
     return LA_FLG_BINDFROM;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): link.h abbreviates. */
 /* A cookie starts as its module's address. */
 unsigned int la_objclose(uintptr_t *cookie)
 {

@@ -15,6 +15,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "audit/device_file.h"
+#include "audit/static_runtime.h"
 #include "simulator_settings.h"
 
 struct stand_in {
@@ -24,10 +26,11 @@ struct stand_in {
 
 /* A name without a version gets the first row that has its stem. */
 static const struct stand_in stand_ins[] = {
-    {"libcuda", "1"},    {"libnvidia-ml", "1"}, {"libcudart", "13"},   {"libcudart", "12"},
-    {"libcublas", "13"}, {"libcublas", "12"},   {"libcublasLt", "13"}, {"libcublasLt", "12"},
-    {"libcudnn", "9"},   {"libcudnn", "8"},     {"libnccl", "2"},      {"libcufft", "12"},
-    {"libcufft", "11"},  {"libcupti", "13"},    {"libcupti", "12"},
+    {"libcuda", "1"},      {"libnvidia-ml", "1"}, {"libcudart", "13"},   {"libcudart", "12"},
+    {"libcublas", "13"},   {"libcublas", "12"},   {"libcublasLt", "13"}, {"libcublasLt", "12"},
+    {"libcudnn", "9"},     {"libcudnn", "8"},     {"libnccl", "2"},      {"libcufft", "12"},
+    {"libcufft", "11"},    {"libcupti", "13"},    {"libcupti", "12"},    {"libcurand", "10"},
+    {"libcusolver", "12"}, {"libcusolver", "11"}, {"libcusparse", "12"},
 };
 
 /* auditwheel renames a library that it bundles: libcudart-9335f6a2.so.12. */
@@ -92,6 +95,16 @@ static char *path_of(const struct stand_in *stand_in, bool renamed)
 unsigned int la_version(unsigned int version)
 {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): link.h abbreviates. */
+unsigned int la_objopen(struct link_map *module, Lmid_t space, uintptr_t *cookie)
+{
+    (void)cookie;
+    if (space != LM_ID_BASE)
+        return 0;
+    static_runtime_redirect(module);
+    return device_file_watch(module);
 }
 
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned int flag)

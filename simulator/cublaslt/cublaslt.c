@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "abi/cublas.h"
-#include "client/client.h"
+#include "client/routine.h"
 #include "cublas/status.h"
 
 size_t cublasLtGetVersion(void)
@@ -31,14 +31,25 @@ static cublasStatus_t check(bool is_valid)
     return is_valid ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
 }
 
-/* Every kind of object. XLA reads back what it has set, and no attribute exceeds eight bytes. */
+/* Every kind of object. XLA reads back what it has set, and no attribute exceeds eight bytes. An
+ * object in the caller's own memory has room for only the first few. */
 struct attributes {
-    uint64_t values[64];
+    size_t count;
+    uint64_t values[];
 };
 
-static void *created(struct attributes initial)
+enum { CREATED_BYTES = 65 * sizeof(uint64_t), MOST_INITIAL_VALUES = 6 };
+
+static cublasStatus_t initialize(void *object, size_t size,
+                                 const uint64_t initial[static MOST_INITIAL_VALUES])
 {
-    return memcpy(zeroed(sizeof initial), &initial, sizeof initial);
+    struct attributes *attributes = object;
+
+    TRY(check(object && size >= (1 + MOST_INITIAL_VALUES) * sizeof(uint64_t)));
+    memset(object, 0, size);
+    attributes->count = size / sizeof(uint64_t) - 1;
+    memcpy(attributes->values, initial, MOST_INITIAL_VALUES * sizeof(uint64_t));
+    return CUBLAS_STATUS_SUCCESS;
 }
 
 static cublasStatus_t set_attribute(void *object, unsigned attribute, const void *value,
@@ -47,7 +58,7 @@ static cublasStatus_t set_attribute(void *object, unsigned attribute, const void
     struct attributes *attributes = object;
 
     TRY(check(object && value && size));
-    if (attribute < COUNT_OF(attributes->values))
+    if (attribute < attributes->count)
         memcpy(&attributes->values[attribute], value, smaller(size, sizeof(uint64_t)));
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -57,7 +68,7 @@ static cublasStatus_t get_attribute(const void *object, unsigned attribute, void
 {
     const struct attributes *attributes = object;
 
-    TRY(check(object && attribute < COUNT_OF(attributes->values) && value && size &&
+    TRY(check(object && attribute < attributes->count && value && size &&
               size <= sizeof(uint64_t)));
     memcpy(value, &attributes->values[attribute], size);
     if (written)
@@ -80,49 +91,90 @@ static cublasStatus_t get_attribute(const void *object, unsigned attribute, void
                                       size_t size)                                            \
     {                                                                                         \
         return set_attribute(object, attribute, value, size);                                 \
+    }                                                                                         \
+    cublasStatus_t name##GetAttribute(name##_t object, unsigned attribute, void *value,       \
+                                      size_t size, size_t *written)                           \
+    {                                                                                         \
+        return get_attribute(object, attribute, value, size, written);                        \
     }
-
-#define READABLE_DESCRIPTOR(name)                                                       \
-    DESCRIPTOR(name)                                                                    \
-    cublasStatus_t name##GetAttribute(name##_t object, unsigned attribute, void *value, \
-                                      size_t size, size_t *written)                     \
-    {                                                                                   \
-        return get_attribute(object, attribute, value, size, written);                  \
-    }
-
-#define CREATE(object, ...)                                  \
-    TRY(check(object));                                      \
-    *(object) = created((struct attributes){{__VA_ARGS__}}); \
-    return CUBLAS_STATUS_SUCCESS
 
 DESTRUCTOR(cublasLt, cublasLtHandle_t)
 DESCRIPTOR(cublasLtMatmulPreference)
-READABLE_DESCRIPTOR(cublasLtMatmulDesc)
-READABLE_DESCRIPTOR(cublasLtMatrixLayout)
+DESCRIPTOR(cublasLtMatmulDesc)
+DESCRIPTOR(cublasLtMatrixLayout)
+DESCRIPTOR(cublasLtMatrixTransformDesc)
+
+#define VALUES(...) ((const uint64_t[MOST_INITIAL_VALUES]){__VA_ARGS__})
+
+cublasStatus_t cublasLtMatmulPreferenceInit_internal(cublasLtMatmulPreference_t preference,
+                                                     size_t size)
+{
+    return initialize(preference, size, VALUES(0));
+}
+
+cublasStatus_t cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t operation, size_t size,
+                                               cublasComputeType_t compute_type,
+                                               cudaDataType scale_type)
+{
+    return initialize(operation, size,
+                      VALUES([CUBLASLT_MATMUL_DESC_COMPUTE_TYPE] = compute_type,
+                             [CUBLASLT_MATMUL_DESC_SCALE_TYPE] = scale_type));
+}
+
+cublasStatus_t cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t layout, size_t size,
+                                                 cudaDataType type, uint64_t rows, uint64_t columns,
+                                                 int64_t stride)
+{
+    return initialize(
+        layout, size,
+        VALUES([CUBLASLT_MATRIX_LAYOUT_TYPE] = type, [CUBLASLT_MATRIX_LAYOUT_ROWS] = rows,
+               [CUBLASLT_MATRIX_LAYOUT_COLS] = columns,
+               [CUBLASLT_MATRIX_LAYOUT_LD] = (uint64_t)stride,
+               [CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT] = 1));
+}
+
+cublasStatus_t cublasLtMatrixTransformDescInit_internal(cublasLtMatrixTransformDesc_t transform,
+                                                        size_t size, cudaDataType scale_type)
+{
+    return initialize(transform, size, VALUES(scale_type));
+}
+
+#define CREATE(object, initializer, ...) \
+    TRY(check(object));                  \
+    *(object) = zeroed(CREATED_BYTES);   \
+    return initializer(*(object), CREATED_BYTES, ##__VA_ARGS__)
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle)
 {
-    CREATE(handle, 0);
+    CREATE(handle, initialize, VALUES(0));
 }
 
 cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t *preference)
 {
-    CREATE(preference, 0);
+    CREATE(preference, cublasLtMatmulPreferenceInit_internal);
 }
 
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *operation,
                                         cublasComputeType_t compute_type, cudaDataType scale_type)
 {
-    CREATE(operation, [CUBLASLT_MATMUL_DESC_COMPUTE_TYPE] = compute_type,
-           [CUBLASLT_MATMUL_DESC_SCALE_TYPE] = scale_type);
+    CREATE(operation, cublasLtMatmulDescInit_internal, compute_type, scale_type);
 }
 
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t *layout, cudaDataType type,
                                           uint64_t rows, uint64_t columns, int64_t stride)
 {
-    CREATE(layout, [CUBLASLT_MATRIX_LAYOUT_TYPE] = type, [CUBLASLT_MATRIX_LAYOUT_ROWS] = rows,
-           [CUBLASLT_MATRIX_LAYOUT_COLS] = columns, [CUBLASLT_MATRIX_LAYOUT_LD] = (uint64_t)stride,
-           [CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT] = 1);
+    CREATE(layout, cublasLtMatrixLayoutInit_internal, type, rows, columns, stride);
+}
+
+cublasStatus_t cublasLtMatrixTransformDescCreate(cublasLtMatrixTransformDesc_t *transform,
+                                                 cudaDataType scale_type)
+{
+    CREATE(transform, cublasLtMatrixTransformDescInit_internal, scale_type);
+}
+
+cublasStatus_t cublasLtGetProperty(libraryPropertyType part, int *value)
+{
+    return check(version_property(CUBLAS_VERSION, part, value));
 }
 
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle,
@@ -219,5 +271,15 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                               UNUSED size_t workspace_size, cudaStream_t stream)
 {
     TRY(check(handle && operation));
+    return client_launch(stream) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatrixTransform(cublasLtHandle_t handle,
+                                       cublasLtMatrixTransformDesc_t transform,
+                                       UNUSED const void *alpha, MATRIX(a), UNUSED const void *beta,
+                                       MATRIX(b), UNUSED void *c,
+                                       UNUSED cublasLtMatrixLayout_t c_layout, cudaStream_t stream)
+{
+    TRY(check(handle && transform));
     return client_launch(stream) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
 }

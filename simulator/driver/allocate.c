@@ -69,13 +69,25 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned int flags
     return allocate_on_host(REGION_MANAGED, size, address);
 }
 
-CUresult cuMemHostAlloc(void **pointer, size_t size, UNUSED unsigned int flags)
+CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned int flags)
 {
+    DRIVER_ENTER();
     CUdeviceptr address = 0;
     REQUIRE_VALUE(pointer);
-    if (size)
+    if (size) {
         TRY(allocate_on_host(REGION_PINNED, size, &address));
+        region_starting_at(address)->host_flags = flags;
+    }
     *pointer = (void *)address;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetFlags(unsigned int *flags, void *pointer)
+{
+    DRIVER_ENTER();
+    const struct region *region = region_overlapping((CUdeviceptr)pointer, 1);
+    REQUIRE_VALUE(flags && region && region->kind == REGION_PINNED);
+    *flags = region->host_flags;
     return CUDA_SUCCESS;
 }
 
@@ -172,6 +184,15 @@ CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, UNUSED CUmem_advise ad
                         UNUSED CUmemLocation location)
 {
     return check_managed(address, size);
+}
+
+/* A size of 0 means the whole allocation. */
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t size,
+                                UNUSED unsigned int flags)
+{
+    DRIVER_ENTER();
+    TRY(stream_resolve(&stream));
+    return check_managed(address, larger(size, 1));
 }
 
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, UNUSED CUdevice device,

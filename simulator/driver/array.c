@@ -52,7 +52,7 @@ static CUresult create_array(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *shap
     size_t size = is_backed ? saturating_product(count_elements(shape, levels), element) : 0;
     TRY(context_charge(context, size));
     *array = object_new(OBJECT_ARRAY, sizeof **array);
-    **array = (struct CUarray_st){.context = context, .size = size};
+    **array = (struct CUarray_st){.context = context, .size = size, .shape = *shape};
     LIST_INSERT_HEAD(&context->arrays, *array, link);
     return CUDA_SUCCESS;
 }
@@ -101,4 +101,13 @@ CUresult cuArrayDestroy(CUarray array)
 CUresult cuMipmappedArrayDestroy(CUmipmappedArray array)
 {
     return cuArrayDestroy((CUarray)array);
+}
+
+CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array)
+{
+    DRIVER_ENTER();
+    REQUIRE(object_is(OBJECT_ARRAY, array), CUDA_ERROR_INVALID_HANDLE);
+    REQUIRE_VALUE(shape);
+    *shape = array->shape;
+    return CUDA_SUCCESS;
 }

@@ -253,6 +253,20 @@ CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *status, 
     return cuStreamGetCaptureInfo_v2(stream, status, id, NULL, NULL, NULL);
 }
 
+/* A new node follows all earlier ones in any case. */
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream stream, CUgraphNode *dependencies,
+                                              UNUSED const CUgraphEdgeData *edges, size_t count,
+                                              UNUSED unsigned int flags)
+{
+    DRIVER_ENTER();
+    TRY(stream_resolve(&stream));
+    REQUIRE(stream->capture, CUDA_ERROR_ILLEGAL_STATE);
+    REQUIRE_VALUE(dependencies || count == 0);
+    if (count)
+        stream->last_node = dependencies[count - 1];
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 {
     return cuStreamGetCaptureInfo(stream, status, NULL);

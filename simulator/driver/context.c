@@ -321,3 +321,37 @@ CUresult cuCtxDisablePeerAccess(CUcontext peer)
 {
     return set_peer_access(peer, false);
 }
+
+#define PREFERENCE(type, member, setter, getter) \
+    CUresult setter(type value)                  \
+    {                                            \
+        CONTEXT_ENTER(context);                  \
+        context->member = value;                 \
+        return CUDA_SUCCESS;                     \
+    }                                            \
+    CUresult getter(__typeof__(type) *value)     \
+    {                                            \
+        CONTEXT_ENTER(context);                  \
+        REQUIRE_VALUE(value);                    \
+        *value = context->member;                \
+        return CUDA_SUCCESS;                     \
+    }
+
+PREFERENCE(CUfunc_cache, cache_preference, cuCtxSetCacheConfig, cuCtxGetCacheConfig)
+PREFERENCE(CUsharedconfig, shared_banks, cuCtxSetSharedMemConfig, cuCtxGetSharedMemConfig)
+
+CUresult cuCtxResetPersistingL2Cache(void)
+{
+    CONTEXT_ENTER(context);
+    return CUDA_SUCCESS;
+}
+
+/* A context is never freed, so its address is unique. */
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(id);
+    TRY(given_or_current(&context));
+    *id = (uintptr_t)context;
+    return CUDA_SUCCESS;
+}

@@ -9,6 +9,7 @@ enum { LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
 struct CUarray_st {
     CUcontext context;
     size_t size;
+    CUDA_ARRAY3D_DESCRIPTOR shape;
     LIST_ENTRY(CUarray_st) link;
 };
 
@@ -19,6 +20,8 @@ struct CUctx_st {
     bool active;
     unsigned users;
     uint32_t peers;
+    CUfunc_cache cache_preference;
+    CUsharedconfig shared_banks;
     size_t limits[LIMIT_COUNT];
     struct budget memory;
     struct CUstream_st legacy_stream;

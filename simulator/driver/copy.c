@@ -78,29 +78,80 @@ CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t size)
     return cuMemcpy(to, from, size);
 }
 
-CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy, CUstream stream)
+CUresult cuMemcpyPeer(CUdeviceptr to, UNUSED CUcontext to_context, CUdeviceptr from,
+                      UNUSED CUcontext from_context, size_t size)
+{
+    return cuMemcpy(to, from, size);
+}
+
+/* One end of a copy of rows. An array has no addresses: nothing is kept there, and it reads as 0.
+ */
+struct side {
+    CUdeviceptr start;
+    size_t pitch, slice;
+    bool is_array;
+};
+
+#define SIDE(copy, end)                                                                            \
+    ((struct side){((copy)->end##MemoryType == CU_MEMORYTYPE_HOST ? (CUdeviceptr)(copy)->end##Host \
+                                                                  : (copy)->end##Device) +         \
+                       ((copy)->end##Z * (copy)->end##Height + (copy)->end##Y) *                   \
+                           (copy)->end##Pitch +                                                    \
+                       (copy)->end##XInBytes,                                                      \
+                   (copy)->end##Pitch, (copy)->end##Pitch * (copy)->end##Height,                   \
+                   (copy)->end##MemoryType == CU_MEMORYTYPE_ARRAY})
+
+static CUdeviceptr row_at(struct side side, size_t slice, size_t row)
+{
+    return side.start + slice * side.slice + row * side.pitch;
+}
+
+static CUresult check_side(struct side side, CUarray array, const CUDA_MEMCPY3D *copy)
+{
+    if (side.is_array)
+        return object_is(OBJECT_ARRAY, array) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return check_span(side.start, row_at(side, copy->Depth - 1, copy->Height - 1) - side.start +
+                                      copy->WidthInBytes);
+}
+
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream)
 {
     DRIVER_ENTER();
     CUgraphNode captured;
     REQUIRE_VALUE(copy);
-    if (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY || copy->dstMemoryType == CU_MEMORYTYPE_ARRAY) {
-        complain_unsupported("cuMemcpy2D with an array");
-        return CUDA_ERROR_NOT_SUPPORTED;
-    }
-    CUdeviceptr from =
-        copy->srcMemoryType == CU_MEMORYTYPE_HOST ? (CUdeviceptr)copy->srcHost : copy->srcDevice;
-    CUdeviceptr to =
-        copy->dstMemoryType == CU_MEMORYTYPE_HOST ? (CUdeviceptr)copy->dstHost : copy->dstDevice;
-    from += copy->srcY * copy->srcPitch + copy->srcXInBytes;
-    to += copy->dstY * copy->dstPitch + copy->dstXInBytes;
-    if (copy->Height == 0)
+    if (copy->Height == 0 || copy->Depth == 0)
         return CUDA_SUCCESS;
-    TRY(check_span(from, (copy->Height - 1) * copy->srcPitch + copy->WidthInBytes));
-    TRY(check_span(to, (copy->Height - 1) * copy->dstPitch + copy->WidthInBytes));
+    struct side from = SIDE(copy, src), to = SIDE(copy, dst);
+    TRY(check_side(from, copy->srcArray, copy));
+    TRY(check_side(to, copy->dstArray, copy));
     TRY(stream_submit(stream, CU_GRAPH_NODE_TYPE_MEMCPY, &captured));
-    for (size_t row = 0; !captured && row < copy->Height; row++)
-        values_copy(to + row * copy->dstPitch, from + row * copy->srcPitch, copy->WidthInBytes);
+    for (size_t slice = 0; !captured && !to.is_array && slice < copy->Depth; slice++) {
+        for (size_t row = 0; row < copy->Height; row++) {
+            if (from.is_array)
+                values_fill(row_at(to, slice, row), 0, copy->WidthInBytes);
+            else
+                values_copy(row_at(to, slice, row), row_at(from, slice, row), copy->WidthInBytes);
+        }
+    }
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D *copy)
+{
+    return wait_for(cuMemcpy3DAsync_v2(copy, NULL));
+}
+
+#define SAME(member) .member = copy->member
+#define SAME_SIDE(end)                                                                            \
+    SAME(end##XInBytes), SAME(end##Y), SAME(end##MemoryType), SAME(end##Host), SAME(end##Device), \
+        SAME(end##Array), SAME(end##Pitch)
+
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy, CUstream stream)
+{
+    REQUIRE_VALUE(copy);
+    CUDA_MEMCPY3D slice = {SAME_SIDE(src), SAME_SIDE(dst), SAME(WidthInBytes), SAME(Height),
+                           .Depth = 1};
+    return cuMemcpy3DAsync_v2(&slice, stream);
 }
 
 CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D *copy)
@@ -113,33 +164,41 @@ CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *copy)
     return cuMemcpy2D_v2(copy);
 }
 
-static CUresult fill(CUdeviceptr to, uint32_t pattern, size_t size, CUstream stream)
+static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t pattern, size_t width, size_t height,
+                     CUstream stream)
 {
     DRIVER_ENTER();
     CUgraphNode captured;
-    TRY(check_span(to, size));
+    REQUIRE_VALUE(height <= 1 || width <= pitch);
+    TRY(check_span(to, height ? (height - 1) * pitch + width : 0));
     TRY(stream_submit(stream, CU_GRAPH_NODE_TYPE_MEMSET, &captured));
-    if (!captured)
-        values_fill(to, pattern, size);
+    for (size_t row = 0; !captured && row < height; row++)
+        values_fill(to + row * pitch, pattern, width);
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream)
-{
-    return fill(to, value * 0x01010101U, count, stream);
-}
+/* `copies` repeats a value over 32 bits. */
+#define FILLS(bits, type, copies)                                                                 \
+    CUresult cuMemsetD2D##bits##Async(CUdeviceptr to, size_t pitch, type value, size_t width,     \
+                                      size_t height, CUstream stream)                             \
+    {                                                                                             \
+        return fill(to, pitch, value * (copies), saturating_product(width, sizeof value), height, \
+                    stream);                                                                      \
+    }                                                                                             \
+    CUresult cuMemsetD2D##bits##_v2(CUdeviceptr to, size_t pitch, type value, size_t width,       \
+                                    size_t height)                                                \
+    {                                                                                             \
+        return cuMemsetD2D##bits##Async(to, pitch, value, width, height, NULL);                   \
+    }                                                                                             \
+    CUresult cuMemsetD##bits##Async(CUdeviceptr to, type value, size_t count, CUstream stream)    \
+    {                                                                                             \
+        return cuMemsetD2D##bits##Async(to, 0, value, count, 1, stream);                          \
+    }                                                                                             \
+    CUresult cuMemsetD##bits##_v2(CUdeviceptr to, type value, size_t count)                       \
+    {                                                                                             \
+        return cuMemsetD##bits##Async(to, value, count, NULL);                                    \
+    }
 
-CUresult cuMemsetD32Async(CUdeviceptr to, unsigned int value, size_t count, CUstream stream)
-{
-    return fill(to, value, saturating_product(count, sizeof value), stream);
-}
-
-CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count)
-{
-    return cuMemsetD8Async(to, value, count, NULL);
-}
-
-CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned int value, size_t count)
-{
-    return cuMemsetD32Async(to, value, count, NULL);
-}
+FILLS(8, unsigned char, 0x01010101U)
+FILLS(16, unsigned short, 0x00010001U)
+FILLS(32, unsigned int, 1)

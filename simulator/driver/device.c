@@ -216,3 +216,31 @@ CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer)
     *can_access = device != peer;
     return CUDA_SUCCESS;
 }
+
+CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attribute, CUdevice device,
+                                 CUdevice peer)
+{
+    TRY(cuDeviceCanAccessPeer(value, device, peer));
+    REQUIRE(device != peer, CUDA_ERROR_INVALID_DEVICE);
+    *value = attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED;
+    return CUDA_SUCCESS;
+}
+
+/* The text is [domain:]bus:device[.function], and the cards differ in their bus. */
+CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *text)
+{
+    DEVICE_ENTER(0, device && text && strchr(text, ':'));
+    const char *colon = strchr(text, ':');
+    long bus = strtol(strchr(colon + 1, ':') ? colon + 1 : text, NULL, 16);
+    for (*device = 0; *device < device_count; ++*device) {
+        if (card_bus(cards[*device]) == bus)
+            return CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice device)
+{
+    TRY(cuDeviceGetAttribute(major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    return cuDeviceGetAttribute(minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+}

@@ -38,7 +38,7 @@ static bool manages_without(const char *library)
 }
 
 /* NVIDIA's runtime cannot start without undocumented tables. Whoever asks for them has a copy of
- * that runtime inside, which our own could not replace. */
+ * that runtime inside, which the audit module could not redirect. */
 CUresult cuGetExportTable(const void **table, UNUSED const CUuuid *id)
 {
     static _Atomic(void *) last_told;
@@ -48,9 +48,12 @@ CUresult cuGetExportTable(const void **table, UNUSED const CUuuid *id)
     if (!manages_without(name) &&
         atomic_exchange(&last_told, caller.dli_fbase) != caller.dli_fbase) {
         bool is_nvidias = strncmp(name, "libcu", 5) == 0 || strncmp(name, "libnv", 5) == 0;
-        complain("%s cannot be simulated: it has NVIDIA's own CUDA runtime inside. %s", name,
-                 is_nvidias ? "Record this program on a real GPU"
-                            : "Build it with `nvcc -cudart shared`, or record it on a real GPU");
+        warn("the simulated GPU cannot run %s, which has a CUDA runtime inside that is stripped of "
+             "its symbols or older than 12. %s",
+             name,
+             is_nvidias ? "Record this program on a real GPU"
+                        : "Leave it unstripped, build it with `nvcc -cudart shared`, or record it "
+                          "on a real GPU");
     }
     if (table)
         *table = NULL;

@@ -139,6 +139,48 @@ CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size
     return cuGraphGetEdges_v2(graph, from, to, NULL, count);
 }
 
+/* The list's order stands: it has each allocation before its free, whatever edges are added. */
+CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                   UNUSED const CUgraphEdgeData *data, size_t count)
+{
+    GRAPH_ENTER(graph);
+    REQUIRE_VALUE((from && to) || count == 0);
+    for (size_t index = 0; index < count; index++)
+        REQUIRE_VALUE(object_is(OBJECT_GRAPH_NODE, from[index]) &&
+                      object_is(OBJECT_GRAPH_NODE, to[index]));
+    return CUDA_SUCCESS;
+}
+
+/* As on hardware, a graph with memory nodes cannot be cloned. */
+CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
+{
+    GRAPH_ENTER(graph);
+    REQUIRE(!graph_has_memory_nodes(graph), CUDA_ERROR_NOT_SUPPORTED);
+    TRY(cuGraphCreate(clone, 0));
+    for (size_t index = 0; index < graph->node_count; index++) {
+        CUgraphNode node = graph->nodes[index], copy = graph_add_node(*clone, node->type);
+        *copy = *node;
+        copy->children = node->child_count ? zeroed(node->child_count * sizeof(CUgraph)) : NULL;
+        for (size_t child = 0; child < node->child_count; child++)
+            TRY(cuGraphCreate(&copy->children[child], 0));
+    }
+    for (size_t index = 0; index < graph->object_count; index++)
+        TRY(cuGraphRetainUserObject(*clone, graph->objects[index].object, 1, 0));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDebugDotPrint(CUgraph graph, const char *path, UNUSED unsigned int flags)
+{
+    GRAPH_ENTER(graph);
+    FILE *file = path ? fopen(path, "we") : NULL;
+    REQUIRE(file, CUDA_ERROR_OPERATING_SYSTEM);
+    fputs("digraph simulated {\n", file);
+    for (size_t index = 0; index < graph->node_count; index++)
+        fprintf(file, "%s%zu\n", index ? "-> " : "", index);
+    fputs("}\n", file);
+    return fclose(file) ? CUDA_ERROR_OPERATING_SYSTEM : CUDA_SUCCESS;
+}
+
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
     DRIVER_ENTER();
@@ -172,6 +214,9 @@ CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dep
     case CU_GRAPH_NODE_TYPE_MEMCPY:
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return graph_add_work(node, graph, dependencies, count, parameters->type);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return cuGraphAddHostNode(node, graph, dependencies, count,
+                                  (const CUDA_HOST_NODE_PARAMS *)parameters->reserved1);
     case CU_GRAPH_NODE_TYPE_GRAPH:
         return graph_add_child(node, graph, dependencies, count, &parameters->graph);
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
@@ -325,6 +370,14 @@ CUresult cuUserObjectCreate(CUuserObject *object, void *data, CUhostFn destroy,
     REQUIRE_VALUE(object && destroy && references);
     *object = object_new(OBJECT_USER, sizeof **object);
     **object = (struct CUuserObject_st){destroy, data, references};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuUserObjectRetain(CUuserObject object, unsigned int references)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(object_is(OBJECT_USER, object));
+    object->references += references;
     return CUDA_SUCCESS;
 }
 

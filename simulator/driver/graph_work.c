@@ -1,6 +1,8 @@
 /* Graphs that are built and updated node by node, as XLA's are. These nodes stand for work that
  * the simulated GPU never does, so their parameters are not kept. */
 #include "driver/graph.h"
+#include "driver/growth.h"
+#include "driver/launch.h"
 
 CUresult graph_add_work(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
                         size_t count, CUgraphNodeType type)
@@ -19,26 +21,90 @@ static CUresult check_node(CUgraphNode node, CUgraphNodeType type, const void *p
     return CUDA_SUCCESS;
 }
 
-#define WORK_NODE(add, update, type, parameter_type, ...)                                         \
-    CUresult add(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count, \
-                 const parameter_type *parameters, ##__VA_ARGS__)                                 \
-    {                                                                                             \
-        REQUIRE_VALUE(parameters);                                                                \
-        return graph_add_work(node, graph, dependencies, count, type);                            \
-    }                                                                                             \
-    CUresult update(CUgraphExec executable, CUgraphNode node, const parameter_type *parameters,   \
-                    ##__VA_ARGS__)                                                                \
-    {                                                                                             \
-        REQUIRE_VALUE(executable);                                                                \
-        return check_node(node, type, parameters);                                                \
+/* A kernel's node is checked, and its code loaded, as a launch is. */
+static CUresult prepare_kernel(const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(launch);
+    CUcontext context;
+    CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
+    CUlaunchConfig shape = {launch->gridDimX,
+                            launch->gridDimY,
+                            launch->gridDimZ,
+                            launch->blockDimX,
+                            launch->blockDimY,
+                            launch->blockDimZ,
+                            .sharedMemBytes = launch->sharedMemBytes};
+    TRY(launch_check(&shape, function));
+    return context_current(&context) ? CUDA_SUCCESS : growth_prepare_launch(context, function);
+}
+
+static CUresult prepare_other(const void *parameters)
+{
+    return parameters ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+#define WORK_NODE(kind, suffix, type, parameter_type, prepare, ...)                                \
+    CUresult cuGraphAdd##kind##Node##suffix(CUgraphNode *node, CUgraph graph,                      \
+                                            const CUgraphNode *dependencies, size_t count,         \
+                                            const parameter_type *parameters, ##__VA_ARGS__)       \
+    {                                                                                              \
+        TRY(prepare(parameters));                                                                  \
+        return graph_add_work(node, graph, dependencies, count, type);                             \
+    }                                                                                              \
+    CUresult cuGraph##kind##NodeSetParams##suffix(CUgraphNode node,                                \
+                                                  const parameter_type *parameters)                \
+    {                                                                                              \
+        TRY(prepare(parameters));                                                                  \
+        return check_node(node, type, parameters);                                                 \
+    }                                                                                              \
+    CUresult cuGraphExec##kind##NodeSetParams##suffix(                                             \
+        CUgraphExec executable, CUgraphNode node, const parameter_type *parameters, ##__VA_ARGS__) \
+    {                                                                                              \
+        REQUIRE_VALUE(executable);                                                                 \
+        return cuGraph##kind##NodeSetParams##suffix(node, parameters);                             \
     }
 
-WORK_NODE(cuGraphAddKernelNode_v2, cuGraphExecKernelNodeSetParams_v2, CU_GRAPH_NODE_TYPE_KERNEL,
-          CUDA_KERNEL_NODE_PARAMS)
-WORK_NODE(cuGraphAddMemcpyNode, cuGraphExecMemcpyNodeSetParams, CU_GRAPH_NODE_TYPE_MEMCPY,
-          CUDA_MEMCPY3D, UNUSED CUcontext context)
-WORK_NODE(cuGraphAddMemsetNode, cuGraphExecMemsetNodeSetParams, CU_GRAPH_NODE_TYPE_MEMSET,
-          CUDA_MEMSET_NODE_PARAMS, UNUSED CUcontext context)
+WORK_NODE(Kernel, _v2, CU_GRAPH_NODE_TYPE_KERNEL, CUDA_KERNEL_NODE_PARAMS, prepare_kernel)
+WORK_NODE(Memcpy, , CU_GRAPH_NODE_TYPE_MEMCPY, CUDA_MEMCPY3D, prepare_other,
+          UNUSED CUcontext context)
+WORK_NODE(Memset, , CU_GRAPH_NODE_TYPE_MEMSET, CUDA_MEMSET_NODE_PARAMS, prepare_other,
+          UNUSED CUcontext context)
+
+CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                            size_t count, const CUDA_HOST_NODE_PARAMS *call)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(call && call->fn);
+    TRY(graph_add_work(node, graph, dependencies, count, CU_GRAPH_NODE_TYPE_HOST));
+    (*node)->function = call->fn;
+    (*node)->data = call->userData;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph,
+                                   const CUgraphNode *dependencies, size_t count, CUevent event)
+{
+    REQUIRE_VALUE(event);
+    return graph_add_work(node, graph, dependencies, count, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
+}
+
+CUresult cuGraphAddEventWaitNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                                 size_t count, CUevent event)
+{
+    REQUIRE_VALUE(event);
+    return graph_add_work(node, graph, dependencies, count, CU_GRAPH_NODE_TYPE_WAIT_EVENT);
+}
+
+/* Only nodes that do nothing here can be disabled. */
+CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node,
+                               UNUSED unsigned int is_enabled)
+{
+    CUgraphNodeType type;
+    TRY(cuGraphNodeGetType(node, &type));
+    REQUIRE_VALUE(executable && type <= CU_GRAPH_NODE_TYPE_MEMSET);
+    return CUDA_SUCCESS;
+}
 
 CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, UNUSED CUkernelNodeAttrID attribute,
                                        const CUkernelNodeAttrValue *value)

@@ -60,6 +60,7 @@ struct region {
         CUmemoryPool pool;
         struct physical *physical;
         struct import *import;
+        unsigned host_flags;
         struct {
             bool allocated; /* From a launch of its node until it is freed. */
             bool has_graph;

@@ -38,6 +38,7 @@ enum object_kind {
     OBJECT_MODULE,
     OBJECT_FUNCTION,
     OBJECT_LINK,
+    OBJECT_TEXTURE,
     OBJECT_KINDS,
 };
 

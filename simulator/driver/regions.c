@@ -100,6 +100,9 @@ static CUresult get_attribute(const struct region *found, CUpointer_attribute at
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         *(void **)value = address_is_on_device(address) ? NULL : (void *)address;
         return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: /* Every copy is done when its call returns. */
+        *(unsigned *)value = found != NULL;
+        return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         *(unsigned *)value = region->kind == REGION_MANAGED;
         return CUDA_SUCCESS;
@@ -134,6 +137,15 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
     const struct region *region = region_overlapping(address, 1);
     REQUIRE_VALUE(region);
     return get_attribute(region, attribute, address, value);
+}
+
+CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                               CUdeviceptr address)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS &&
+                  region_overlapping(address, 1));
+    return CUDA_SUCCESS;
 }
 
 CUresult cuPointerGetAttributes(unsigned int count, CUpointer_attribute *attributes, void **values,

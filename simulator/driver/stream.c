@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "driver/graph.h"
 #include "driver/growth.h"
@@ -126,6 +127,33 @@ STREAM_GETTER(cuStreamGetFlags, unsigned int *, flags)
 STREAM_GETTER(cuStreamGetPriority, int *, priority)
 STREAM_GETTER(cuStreamGetId, unsigned long long *, id)
 STREAM_GETTER(cuStreamGetCtx, CUcontext *, context)
+STREAM_GETTER(cuStreamGetDevice, CUdevice *, context->device)
+
+CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext *context, CUgreenCtx *green_context)
+{
+    if (green_context)
+        *green_context = NULL;
+    return cuStreamGetCtx(stream, context);
+}
+
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID attribute,
+                              const CUstreamAttrValue *value)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(value && attribute < STREAM_ATTRIBUTES);
+    TRY(stream_resolve(&stream));
+    memcpy(stream->attributes[attribute], value, ATTRIBUTE_BYTES);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID attribute, CUstreamAttrValue *value)
+{
+    DRIVER_ENTER();
+    REQUIRE_VALUE(value && attribute < STREAM_ATTRIBUTES);
+    TRY(stream_resolve(&stream));
+    memcpy(value, stream->attributes[attribute], ATTRIBUTE_BYTES);
+    return CUDA_SUCCESS;
+}
 
 static CUresult resolve_for_waiting(CUstream *stream)
 {

@@ -10,11 +10,15 @@
 
 #include "driver/driver.h"
 
+/* Of a stream's attributes, which only come back as they were set. */
+enum { STREAM_ATTRIBUTES = 11, ATTRIBUTE_BYTES = 64 };
+
 struct CUstream_st {
     CUcontext context;
     unsigned flags;
     int priority;
     uint64_t id;
+    unsigned char attributes[STREAM_ATTRIBUTES][ATTRIBUTE_BYTES];
     uint64_t last_ticket;
     struct capture *capture;
     CUgraphNode last_node;

@@ -69,4 +69,36 @@ TWIN(cuLaunchKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int
 TWIN(cuLaunchCooperativeKernel, (CUfunction a, unsigned int b, unsigned int c, unsigned int d,
      unsigned int e, unsigned int f, unsigned int g, unsigned int h, CUstream i, void **j),
      (a, b, c, d, e, f, g, h, own(i), j))
+TWIN(cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *a, CUstream b), (a, own(b)))
+BLOCKING_TWIN(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *a), cuMemcpy3DAsync_v2, a)
+TWIN(cuMemcpyPeerAsync, (CUdeviceptr a, CUcontext b, CUdeviceptr c, CUcontext d, size_t e, CUstream
+     f), (a, b, c, d, e, own(f)))
+BLOCKING_TWIN(cuMemcpyPeer, (CUdeviceptr a, CUcontext b, CUdeviceptr c, CUcontext d, size_t e),
+     cuMemcpyPeerAsync, a, b, c, d, e)
+TWIN(cuMemsetD16Async, (CUdeviceptr a, unsigned short b, size_t c, CUstream d), (a, b, c, own(d)))
+BLOCKING_TWIN(cuMemsetD16_v2, (CUdeviceptr a, unsigned short b, size_t c), cuMemsetD16Async, a, b,
+     c)
+TWIN(cuMemsetD2D16Async, (CUdeviceptr a, size_t b, unsigned short c, size_t d, size_t e, CUstream
+     f), (a, b, c, d, e, own(f)))
+BLOCKING_TWIN(cuMemsetD2D16_v2, (CUdeviceptr a, size_t b, unsigned short c, size_t d, size_t e),
+     cuMemsetD2D16Async, a, b, c, d, e)
+TWIN(cuMemsetD2D32Async, (CUdeviceptr a, size_t b, unsigned int c, size_t d, size_t e, CUstream f),
+     (a, b, c, d, e, own(f)))
+BLOCKING_TWIN(cuMemsetD2D32_v2, (CUdeviceptr a, size_t b, unsigned int c, size_t d, size_t e),
+     cuMemsetD2D32Async, a, b, c, d, e)
+TWIN(cuMemsetD2D8Async, (CUdeviceptr a, size_t b, unsigned char c, size_t d, size_t e, CUstream f),
+     (a, b, c, d, e, own(f)))
+BLOCKING_TWIN(cuMemsetD2D8_v2, (CUdeviceptr a, size_t b, unsigned char c, size_t d, size_t e),
+     cuMemsetD2D8Async, a, b, c, d, e)
+TWIN(cuStreamAttachMemAsync, (CUstream a, CUdeviceptr b, size_t c, unsigned int d), (own(a), b, c,
+     d))
+TWIN(cuStreamBeginCaptureToGraph, (CUstream a, CUgraph b, const CUgraphNode *c, const
+     CUgraphEdgeData *d, size_t e, CUstreamCaptureMode f), (own(a), b, c, d, e, f))
+TWIN(cuStreamGetAttribute, (CUstream a, CUstreamAttrID b, CUstreamAttrValue *c), (own(a), b, c))
+TWIN(cuStreamGetCtx_v2, (CUstream a, CUcontext *b, CUgreenCtx *c), (own(a), b, c))
+TWIN(cuStreamGetDevice, (CUstream a, CUdevice *b), (own(a), b))
+TWIN(cuStreamSetAttribute, (CUstream a, CUstreamAttrID b, const CUstreamAttrValue *c), (own(a), b,
+     c))
+TWIN(cuStreamUpdateCaptureDependencies_v2, (CUstream a, CUgraphNode *b, const CUgraphEdgeData *c,
+     size_t d, unsigned int e), (own(a), b, c, d, e))
 // clang-format on

@@ -1,5 +1,7 @@
 /* Each copy reaches the driver's call for its direction, where a tracer can see read-backs. */
-#include "runtime/runtime.h"
+#include "runtime/copy.h"
+
+#include "runtime/symbols.h"
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
 {
@@ -47,8 +49,8 @@ cudaError_t cudaMemcpyPeerAsync(void *to, UNUSED int to_device, const void *from
     return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
 }
 
-static CUDA_MEMCPY2D describe_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                                   size_t width, size_t height, enum cudaMemcpyKind kind)
+CUDA_MEMCPY2D describe_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                            size_t width, size_t height, enum cudaMemcpyKind kind)
 {
     bool from_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice;
     bool to_host = kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost;
@@ -83,20 +85,89 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
     return IN_CONTEXT(driver.cuMemcpy2DAsync(&copy, stream));
 }
 
+#define SIDE(end)                                                                                 \
+    .end##XInBytes = given->end##Pos.x, .end##Y = given->end##Pos.y, .end##Z = given->end##Pos.z, \
+    .end##MemoryType = given->end##Array ? CU_MEMORYTYPE_ARRAY : rows.end##MemoryType,            \
+    .end##Host = given->end##Ptr.ptr, .end##Device = (CUdeviceptr)given->end##Ptr.ptr,            \
+    .end##Array = (CUarray)given->end##Array, .end##Pitch = given->end##Ptr.pitch,                \
+    .end##Height = given->end##Ptr.ysize
+
+/* Where an array takes part, the width counts its elements. */
+static cudaError_t describe_box(CUDA_MEMCPY3D *copy, const struct cudaMemcpy3DParms *given)
+{
+    REQUIRE_VALUE(given);
+    struct cudaChannelFormatDesc bits = {.x = 8};
+    cudaArray_t array = given->srcArray ? given->srcArray : given->dstArray;
+    if (array)
+        TRY(cudaGetChannelDesc(&bits, array));
+    CUDA_MEMCPY2D rows = describe_rows(NULL, 0, NULL, 0, 0, 0, given->kind);
+    *copy = (CUDA_MEMCPY3D){
+        SIDE(src),
+        SIDE(dst),
+        .WidthInBytes = given->extent.width * (bits.x + bits.y + bits.z + bits.w) / 8,
+        .Height = given->extent.height,
+        .Depth = given->extent.depth,
+    };
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *given)
+{
+    CUDA_MEMCPY3D copy;
+    TRY(describe_box(&copy, given));
+    return IN_CONTEXT(driver.cuMemcpy3D(&copy));
+}
+
+cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *given, cudaStream_t stream)
+{
+    CUDA_MEMCPY3D copy;
+    TRY(describe_box(&copy, given));
+    return IN_CONTEXT(driver.cuMemcpy3DAsync(&copy, stream));
+}
+
+#if CUDA_MAJOR >= 13
+cudaError_t cudaMemcpyBatchAsync(void *const *to, const void *const *from, const size_t *sizes,
+                                 size_t count, UNUSED struct cudaMemcpyAttributes *attributes,
+                                 UNUSED size_t *attribute_starts, UNUSED size_t attribute_count,
+                                 cudaStream_t stream)
+{
+    REQUIRE_VALUE(to && from && sizes);
+    for (size_t index = 0; index < count; index++)
+        TRY(cudaMemcpyAsync(to[index], from[index], sizes[index], cudaMemcpyDefault, stream));
+    return cudaSuccess;
+}
+#endif
+
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
                                enum cudaMemcpyKind kind)
 {
-    void *address;
-    TRY(cudaGetSymbolAddress(&address, symbol));
-    return cudaMemcpy((char *)address + offset, from, size, kind);
+    void *to;
+    TRY(variable_span(&to, symbol, offset, size));
+    return cudaMemcpy(to, from, size, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
+                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *to;
+    TRY(variable_span(&to, symbol, offset, size));
+    return cudaMemcpyAsync(to, from, size, kind, stream);
 }
 
 cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
                                  enum cudaMemcpyKind kind)
 {
-    void *address;
-    TRY(cudaGetSymbolAddress(&address, symbol));
-    return cudaMemcpy(to, (char *)address + offset, size, kind);
+    void *from;
+    TRY(variable_span(&from, symbol, offset, size));
+    return cudaMemcpy(to, from, size, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    void *from;
+    TRY(variable_span(&from, symbol, offset, size));
+    return cudaMemcpyAsync(to, from, size, kind, stream);
 }
 
 cudaError_t cudaMemset(void *to, int value, size_t size)
@@ -107,4 +178,30 @@ cudaError_t cudaMemset(void *to, int value, size_t size)
 cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
 {
     return IN_CONTEXT(driver.cuMemsetD8Async((CUdeviceptr)to, (unsigned char)value, size, stream));
+}
+
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream)
+{
+    return IN_CONTEXT(driver.cuMemsetD2D8Async((CUdeviceptr)to, pitch, (unsigned char)value, width,
+                                               height, stream));
+}
+
+cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
+{
+    return cudaMemset2DAsync(to, pitch, value, width, height, NULL);
+}
+
+cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
+                              cudaStream_t stream)
+{
+    for (size_t slice = 0; slice < extent.depth; slice++)
+        TRY(cudaMemset2DAsync((char *)to.ptr + slice * to.pitch * to.ysize, to.pitch, value,
+                              extent.width, extent.height, stream));
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent)
+{
+    return cudaMemset3DAsync(to, value, extent, NULL);
 }

@@ -230,20 +230,96 @@ cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer)
     return WITHOUT_CONTEXT(driver.cuDeviceCanAccessPeer(can_access, device, peer));
 }
 
-static CUresult enable_peer_access(CUdevice peer, unsigned flags)
+cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attribute, int device,
+                                      int peer)
 {
-    CUcontext own, other;
+    return WITHOUT_CONTEXT(
+        driver.cuDeviceGetP2PAttribute(value, (CUdevice_P2PAttribute)attribute, device, peer));
+}
+
+/* Starts the device's context, and leaves the thread's as it is. */
+static CUresult context_of(CUdevice device, CUcontext *context)
+{
+    CUcontext own;
     TRY(driver.cuCtxGetCurrent(&own));
-    TRY(client_set_device(peer));
-    TRY(driver.cuCtxGetCurrent(&other));
-    TRY(driver.cuCtxSetCurrent(own));
-    return driver.cuCtxEnablePeerAccess(other, flags);
+    TRY(client_set_device(device));
+    TRY(driver.cuCtxGetCurrent(context));
+    return driver.cuCtxSetCurrent(own);
+}
+
+cudaError_t cudaInitDevice(int device, UNUSED unsigned int device_flags, UNUSED unsigned int flags)
+{
+    CUcontext context;
+    return WITHOUT_CONTEXT(context_of(device, &context));
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned int flags)
 {
-    return IN_CONTEXT(enable_peer_access(peer, flags));
+    CUcontext other;
+    return IN_CONTEXT(context_of(peer, &other) ?: driver.cuCtxEnablePeerAccess(other, flags));
 }
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer)
+{
+    CUcontext other;
+    return IN_CONTEXT(context_of(peer, &other) ?: driver.cuCtxDisablePeerAccess(other));
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *text)
+{
+    return WITHOUT_CONTEXT(driver.cuDeviceGetByPCIBusId(device, text));
+}
+
+/* All cards are alike. */
+cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted)
+{
+    REQUIRE_VALUE(wanted);
+    return WITHOUT_CONTEXT(driver.cuDeviceGet(device, 0));
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned int *flags)
+{
+    int device, is_active;
+    TRY(cudaGetDevice(&device));
+    return runtime_result(driver.cuDevicePrimaryCtxGetState(device, flags, &is_active));
+}
+
+cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache preference)
+{
+    return IN_CONTEXT(driver.cuCtxSetCacheConfig(preference));
+}
+
+cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *preference)
+{
+    return IN_CONTEXT(driver.cuCtxGetCacheConfig(preference));
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks)
+{
+    return IN_CONTEXT(driver.cuCtxSetSharedMemConfig(banks));
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *banks)
+{
+    return IN_CONTEXT(driver.cuCtxGetSharedMemConfig(banks));
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache(void)
+{
+    return IN_CONTEXT(driver.cuCtxResetPersistingL2Cache());
+}
+
+#if CUDA_MAJOR == 12
+cudaError_t cudaThreadSynchronize(void)
+{
+    return cudaDeviceSynchronize();
+}
+
+cudaError_t cudaThreadExit(void)
+{
+    return cudaDeviceReset();
+}
+#endif
 
 cudaError_t cudaProfilerStart(void)
 {

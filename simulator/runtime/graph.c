@@ -10,6 +10,16 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMo
     return IN_CONTEXT(driver.cuStreamBeginCapture(stream, (CUstreamCaptureMode)mode));
 }
 
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
+                                          const cudaGraphNode_t *dependencies,
+                                          const cudaGraphEdgeData *edges, size_t count,
+                                          enum cudaStreamCaptureMode mode)
+{
+    return IN_CONTEXT(driver.cuStreamBeginCaptureToGraph(stream, graph, dependencies,
+                                                         (const CUgraphEdgeData *)edges, count,
+                                                         (CUstreamCaptureMode)mode));
+}
+
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph)
 {
     return IN_CONTEXT(driver.cuStreamEndCapture(stream, graph));
@@ -53,6 +63,16 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph)
     return WITHOUT_CONTEXT(driver.cuGraphDestroy(graph));
 }
 
+cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t graph)
+{
+    return WITHOUT_CONTEXT(driver.cuGraphClone(clone, graph));
+}
+
+cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char *path, unsigned int flags)
+{
+    return WITHOUT_CONTEXT(driver.cuGraphDebugDotPrint(graph, path, flags));
+}
+
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count)
 {
     return WITHOUT_CONTEXT(driver.cuGraphGetNodes(graph, nodes, count));
@@ -84,6 +104,13 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
                                  unsigned long long flags)
 {
     return cudaGraphInstantiateWithFlags(executable, graph, flags);
+}
+
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                           cudaGraphInstantiateParams *parameters)
+{
+    return IN_CONTEXT(driver.cuGraphInstantiateWithParams(
+        executable, graph, (CUDA_GRAPH_INSTANTIATE_PARAMS *)parameters));
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream)
@@ -131,6 +158,11 @@ cudaError_t cudaUserObjectCreate(cudaUserObject_t *object, void *data, cudaHostF
                                  unsigned int references, unsigned int flags)
 {
     return WITHOUT_CONTEXT(driver.cuUserObjectCreate(object, data, destroy, references, flags));
+}
+
+cudaError_t cudaUserObjectRetain(cudaUserObject_t object, unsigned int references)
+{
+    return WITHOUT_CONTEXT(driver.cuUserObjectRetain(object, references));
 }
 
 cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned int references)

@@ -193,3 +193,29 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int *size, const void *function
     CUlaunchConfig shape = shape_of(given);
     return IN_CONTEXT(driver.cuOccupancyMaxPotentialClusterSize(size, kernel_at(function), &shape));
 }
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *image,
+                                enum cudaJitOption *jit_options, void **jit_values,
+                                unsigned int jit_count, enum cudaLibraryOption *options,
+                                void **values, unsigned int count)
+{
+    return WITHOUT_CONTEXT(driver.cuLibraryLoadData(library, image, (CUjit_option *)jit_options,
+                                                    jit_values, jit_count, options, values, count));
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, const char *name)
+{
+    return WITHOUT_CONTEXT(driver.cuLibraryGetKernel(kernel, library, name));
+}
+
+cudaError_t cudaLibraryUnload(cudaLibrary_t library)
+{
+    return WITHOUT_CONTEXT(driver.cuLibraryUnload(library));
+}
+
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, enum cudaFuncAttribute attribute,
+                                            int value, int device)
+{
+    return WITHOUT_CONTEXT(driver.cuKernelSetAttribute((CUfunction_attribute)attribute, value,
+                                                       (CUkernel)kernel_at(kernel), device));
+}

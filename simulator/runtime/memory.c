@@ -84,68 +84,15 @@ cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *pointer, unsig
         driver.cuMemHostGetDevicePointer((CUdeviceptr *)device_pointer, pointer, flags));
 }
 
-struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
-                                                   enum cudaChannelFormatKind kind)
+cudaError_t cudaHostGetFlags(unsigned int *flags, void *pointer)
 {
-    return (struct cudaChannelFormatDesc){x, y, z, w, kind};
+    return IN_CONTEXT(driver.cuMemHostGetFlags(flags, pointer));
 }
 
-/* A channel of a kind or width that is not listed gets format 0, which the driver refuses. */
-static CUDA_ARRAY3D_DESCRIPTOR describe_array(const struct cudaChannelFormatDesc *channels,
-                                              struct cudaExtent extent, unsigned flags)
-{
-    static const CUarray_format formats[][3] = {
-        [cudaChannelFormatKindSigned] = {CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16,
-                                         CU_AD_FORMAT_SIGNED_INT32},
-        [cudaChannelFormatKindUnsigned] = {CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16,
-                                           CU_AD_FORMAT_UNSIGNED_INT32},
-        [cudaChannelFormatKindFloat] = {0, CU_AD_FORMAT_HALF, CU_AD_FORMAT_FLOAT},
-    };
-    int bits = channels->x;
-    bool is_listed = channels->f < COUNT_OF(formats) && (bits == 8 || bits == 16 || bits == 32);
-    return (CUDA_ARRAY3D_DESCRIPTOR){
-        .Width = extent.width,
-        .Height = extent.height,
-        .Depth = extent.depth,
-        .Format = is_listed ? formats[channels->f][bits / 16] : 0,
-        .NumChannels = 1 + !!channels->y + !!channels->z + !!channels->w,
-        .Flags = flags,
-    };
-}
-
-cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormatDesc *channels,
-                              struct cudaExtent extent, unsigned int flags)
-{
-    REQUIRE_VALUE(channels);
-    CUDA_ARRAY3D_DESCRIPTOR shape = describe_array(channels, extent, flags);
-    return IN_CONTEXT(driver.cuArray3DCreate((CUarray *)array, &shape));
-}
-
-cudaError_t cudaMallocArray(cudaArray_t *array, const struct cudaChannelFormatDesc *channels,
-                            size_t width, size_t height, unsigned int flags)
-{
-    return cudaMalloc3DArray(array, channels, (struct cudaExtent){width, height, 0}, flags);
-}
-
-cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t *array,
-                                     const struct cudaChannelFormatDesc *channels,
-                                     struct cudaExtent extent, unsigned int levels,
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t size,
                                      unsigned int flags)
 {
-    REQUIRE_VALUE(channels);
-    CUDA_ARRAY3D_DESCRIPTOR shape = describe_array(channels, extent, flags);
-    return IN_CONTEXT(driver.cuMipmappedArrayCreate((CUmipmappedArray *)array, &shape, levels));
-}
-
-cudaError_t cudaFreeArray(cudaArray_t array)
-{
-    return IN_CONTEXT(array ? driver.cuArrayDestroy((CUarray)array) : CUDA_SUCCESS);
-}
-
-cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t array)
-{
-    return IN_CONTEXT(array ? driver.cuMipmappedArrayDestroy((CUmipmappedArray)array)
-                            : CUDA_SUCCESS);
+    return IN_CONTEXT(driver.cuStreamAttachMemAsync(stream, (CUdeviceptr)pointer, size, flags));
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const void *pointer)

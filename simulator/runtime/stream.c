@@ -42,6 +42,24 @@ cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id)
     return IN_CONTEXT(driver.cuStreamGetId(stream, id));
 }
 
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device)
+{
+    return IN_CONTEXT(driver.cuStreamGetDevice(stream, device));
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaLaunchAttributeID attribute,
+                                   const cudaLaunchAttributeValue *value)
+{
+    return IN_CONTEXT(
+        driver.cuStreamSetAttribute(stream, attribute, (const CUstreamAttrValue *)value));
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaLaunchAttributeID attribute,
+                                   cudaLaunchAttributeValue *value)
+{
+    return IN_CONTEXT(driver.cuStreamGetAttribute(stream, attribute, (CUstreamAttrValue *)value));
+}
+
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
     return IN_CONTEXT(driver.cuStreamQuery(stream));

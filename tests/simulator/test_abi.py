@@ -1,4 +1,4 @@
-"""Checks every declaration in include/abi/ against the headers in NVIDIA's wheels."""
+"""Checks every declaration in include/abi/, and the tables of routines, against NVIDIA's wheels."""
 
 import os
 import re
@@ -28,6 +28,8 @@ STAND_INS = {"crt/host_defines.h": HOST_DEFINES, "crt/host_config.h": "", "nv/ta
 PROFILER = {"cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop"}
 # CUDA 12.9 added a member to this structure, inside a union that has room for it.
 GROWN = {"sizeof(CUDA_CHILD_GRAPH_NODE_PARAMS)", "sizeof(((CUgraphNodeParams *)0)->graph)"}
+# CUDA 12.0 added a second version of this one.
+GROWN |= {"sizeof(CUDA_KERNEL_NODE_PARAMS)"}
 
 
 def include_folders(major):
@@ -38,6 +40,16 @@ def include_folders(major):
         *python.parents[1].glob("lib/*/site-packages/nvidia/*/include"),
         *nvidia.glob(f"runtime{major}/**/nvidia/*/include"),
     ]
+
+
+def header_flags(header, major, scratch):
+    folders = include_folders(major)
+    if not any((folder / header).exists() for folder in folders):
+        pytest.skip(f"{header} of CUDA {major} is not installed; run scripts/setup torch nvidia")
+    for name, content in STAND_INS.items():
+        (scratch / name).parent.mkdir(exist_ok=True)
+        (scratch / name).write_text(content)
+    return [f"-I{folder}" for folder in (*folders, scratch)]
 
 
 def declarations(names, flags):
@@ -102,22 +114,19 @@ def evaluate(includes, expressions, flags, program):
         (["cublas.h"], ["cublas_v2.h", "cublasLt.h"], 12, False),
         (["cudnn.h"], ["cudnn.h"], 13, False),
         (["cufft.h"], ["cufftXt.h"], 13, False),
+        (["cusolver.h"], ["cusolverDn.h"], 13, False),
+        (["cusolver.h"], ["cusolverDn.h"], 12, False),
+        (["cusparse.h"], ["cusparse.h"], 13, False),
+        (["curand.h"], ["curand.h"], 12, False),
         (["nccl.h"], ["nccl.h"], 13, False),
     ],
     ids=lambda value: value[-1] if isinstance(value, list) else None,
 )
 def test_declarations_match(ours, theirs, major, may_lack_names, tmp_path):
-    folders = include_folders(major)
-    if not any((folder / theirs[0]).exists() for folder in folders):
-        pytest.skip(f"{theirs[0]} of CUDA {major} is not installed; run scripts/setup torch nvidia")
-    for name, content in STAND_INS.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(content)
+    their_flags = header_flags(theirs[0], major, tmp_path)
     our_flags = [f"-I{ABI.parent}", f"-DCUDA_MAJOR={major}"]
     # These two make NVIDIA's headers declare every version of a call under its exported name.
-    their_flags = [f"-I{folder}" for folder in (*folders, tmp_path)] + [
-        "-DNVML_NO_UNVERSIONED_FUNC_DEFS"
-    ]
+    their_flags += ["-DNVML_NO_UNVERSIONED_FUNC_DEFS"]
     their_flags += ["-D__CUDA_API_VERSION_INTERNAL"] * (theirs == ["cuda.h"])
     includes = "".join(f"#include <{name}>\n" for name in theirs)
     their_text = run_program("cc", "-E", "-dD", *their_flags, "-", stdin=includes).stdout
@@ -143,3 +152,51 @@ def test_declarations_match(ours, theirs, major, may_lack_names, tmp_path):
         evaluate(f'#include "abi/{ours[-1]}"\n', expressions, our_flags, tmp_path / "ours")
         == expected
     )
+
+
+# What each letter of a routine's signature has to be. simulator/client/routine.h explains them.
+INT, LONG = r"int \w+", r"int64_t \w+"
+ARGUMENTS = {
+    ".": ".*",
+    **dict.fromkeys("mnkb", INT),
+    **dict.fromkeys("MNKB", LONG),
+    "t": r"cudaDataType(_t)? \w+",
+    "o": r"cusparse\w+Descr_t \w+",
+    **dict.fromkeys("wy", r"int \* (?i:lwork|\w*buffersize\w*)"),
+    "Y": r"size_t \* (\w*OnDevice|lwork_bytes|\w*[bB]ufferSize\w*)",
+    "h": r"size_t \* \w*OnHost",
+    **dict.fromkeys("cixp", r"int \* \w+"),
+    **dict.fromkeys("CIX", r"int64_t \* \w+"),
+    "e": r"\w+ \* result",
+    "f": r"double \* \w+",
+}
+ELEMENT_SIZES = {"float": 4, "double": 8, "cuComplex": 8, "cuDoubleComplex": 16}
+
+
+def integer_arguments(text):
+    spaced = re.sub(r"\bconst\b", "", text).replace("*", " * ").replace("cusolver_int_t", "int")
+    arguments = [" ".join(each.split()) for each in spaced.split(",")]
+    return [each for each in arguments if "*" in each or each.split()[0] not in ELEMENT_SIZES]
+
+
+@pytest.mark.parametrize(
+    ("library", "header"),
+    [("cublas", "cublas_v2.h"), ("cusolver", "cusolverDn.h"), ("cusparse", "cusparse.h")],
+)
+def test_each_letter_is_its_argument(library, header, tmp_path):
+    flags = header_flags(header, 13, tmp_path)
+    includes = f"#include <{header}>\n#include <cusolverSp.h>"
+    declared = run_program("cc", "-E", "-P", *flags, "-", stdin=includes).stdout
+    prototypes = dict(re.findall(r"(cu\w+)\s*\(([^()]*)\)\s*;", declared))
+    table = run_program("cc", "-E", "-P", "-xc", ROOT / "simulator" / library / "routines.def")
+    rows = re.findall(r'ROUTINE\((\w+), (\d+), "(.*?)"', table.stdout)
+
+    assert len(rows) == table.stdout.count("ROUTINE(") > 50
+    for name, size, signature in rows:
+        _, *arguments = integer_arguments(prototypes[name])
+        assert len(signature) <= len(arguments), name
+        for letter, argument in zip(signature, arguments):
+            assert re.fullmatch(ARGUMENTS[letter], argument), (name, letter, argument)
+            if letter == "e" and "t" not in signature:
+                assert ELEMENT_SIZES[argument.split()[0]] == int(size), name
+        assert ("ufferSize" in name) == any(letter in signature for letter in "wyY"), name

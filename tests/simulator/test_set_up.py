@@ -130,13 +130,16 @@ assert not hasattr(ctypes.CDLL(None), "cuInit")
     ("library", "call"),
     [
         ("libcuda.so.1", "cuGraphicsMapResources"),
-        ("libcudart.so.13", "cudaCreateTextureObject"),
+        ("libcudart.so.13", "cudaGraphicsMapResources"),
         ("libnvidia-ml.so.1", "nvmlDeviceGetTemperature"),
-        ("libcublas.so.12", "cublasIsamax_v2"),
-        ("libcublasLt.so.13", "cublasLtMatrixTransform"),
+        ("libcublas.so.12", "cublasXtCreate"),
+        ("libcublasLt.so.13", "cublasLtLoggerOpenFile"),
         ("libcudnn.so.9", "cudnnPoolingForward"),
         ("libcufft.so.12", "cufftXtSetGPUs"),
         ("libcupti.so.13", "cuptiGetContextId"),
+        ("libcurand.so.10", "curandGetDirectionVectors32"),
+        ("libcusolver.so.12", "cusolverRfCreate"),
+        ("libcusparse.so.12", "cusparseSpMMOp"),
         ("libnccl.so.2", "ncclCommShrink"),
     ],
 )
@@ -150,7 +153,7 @@ def test_an_unimplemented_call_is_the_runtimes_last_error(simulate):
     script = """if True:
         import ctypes
         runtime = ctypes.CDLL("libcudart.so.13")
-        print(runtime.cudaCreateTextureObject(), runtime.cudaGetLastError())"""
+        print(runtime.cudaGraphicsMapResources(), runtime.cudaGetLastError())"""
     assert simulate(sys.executable, "-c", script).stdout.split() == ["801", "801"]
 
 
@@ -191,27 +194,10 @@ def test_a_card_is_in_no_fabric(simulate):
     assert simulate(sys.executable, "-c", script).stdout.split() == ["0", "00" * 32 + "78" * 4]
 
 
-def test_a_static_runtime_is_told(simulate, torch_python, tmp_path):
-    (archive,) = torch_python.parents[1].glob("lib/*/site-packages/nvidia/*/lib/libcudart_static.a")
-    source = "int cudaFree(void *); int main(void) { return cudaFree(0) != 0; }"
-    program = tmp_path / "static"
-    run_program(
-        "cc",
-        "-xc",
-        "-",
-        "-xnone",
-        archive,
-        "-ldl",
-        "-lrt",
-        "-pthread",
-        "-lstdc++",
-        "-o",
-        program,
-        stdin=source,
-    )
-    (line,) = simulate(program, status=1).stderr.splitlines()
-    assert "static cannot be simulated" in line
-    assert "-cudart shared" in line
+def test_an_unimplemented_call_leaves_a_note_in_the_trace(record):
+    script = "import ctypes; ctypes.CDLL('libcufft.so.12').cufftXtSetGPUs()"
+    report = " ".join(record(sys.executable, "-c", script).text("report").split())
+    assert "does not implement cufftXtSetGPUs. The call failed" in report
 
 
 def test_entry_points_are_looked_up_as_in_nvidias_driver():
