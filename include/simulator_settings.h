@@ -17,6 +17,10 @@
 #define SIMULATOR_ENV_KERNEL "VRAMTRACE_SIM_KERNEL"
 #define SIMULATOR_ENV_STATE "VRAMTRACE_SIM_STATE"
 #define SIMULATOR_ENV_NVML "VRAMTRACE_SIM_NVML"
+/* `run --world-size` sets these three. */
+#define SIMULATOR_ENV_WORLD "VRAMTRACE_SIM_WORLD"
+#define SIMULATOR_ENV_RANK "VRAMTRACE_SIM_RANK"
+#define SIMULATOR_ENV_RANK_PROBE "VRAMTRACE_SIM_RANK_PROBE"
 
 #define SIMULATOR_DEFAULT_GPU "t4"
 #define SIMULATOR_NVML_MISSING "missing"
@@ -30,6 +34,11 @@
 
 /* The tracer exports this, so that what the simulated GPU says of a run stays with its trace. */
 void vramtrace_note(const char *text);
+
+static inline bool simulator_runs_one_rank(void)
+{
+    return getenv(SIMULATOR_ENV_WORLD) != NULL;
+}
 
 /* The setting is a list, and no mode's name is part of another's. */
 static inline bool simulator_nvml_is(const char *mode)

@@ -12,6 +12,7 @@ from support.made_trace import Kind
 
 CHOOSING = "--device --rank --launch --own"
 LAUNCHING = "-o --output --force --simulate --gpus --capacity --steps --keep-writes"
+LAUNCHING += " --world-size --rank"
 SCENARIO = "--alloc-conf --gpu --capacity"
 
 # Add to these two with each release, and never take away.

@@ -31,6 +31,18 @@ static void describe_simulation(sentence_list *notes, const struct caveats *cave
     free(places);
 }
 
+static void describe_one_rank(sentence_list *notes, const struct results *results)
+{
+    const int64_t world_size = tables_number(&results->trace->tables, "simulated_world_size");
+
+    if (world_size > 1)
+        sentence_list_add(notes,
+                          "This is rank %s of %s, run alone: the others were taken to send what it "
+                          "sends. A rank with other work, such as another stage of a pipeline, can "
+                          "need more; --rank picks it.",
+                          COUNT_TEXT(results->rank), COUNT_TEXT(world_size));
+}
+
 static void describe_gaps(sentence_list *notes, const struct caveats *caveats)
 {
     static const char *const reasons[] = {
@@ -125,6 +137,7 @@ static void describe_trace(sentence_list *notes, struct results *results, const 
     const struct trace *trace = results->trace;
 
     describe_simulation(notes, caveats, &results->sites);
+    describe_one_rank(notes, results);
     array_for_each (text, &trace->warnings) {
         if (*text != left_out)
             sentence_list_add(notes, "%s", *text);

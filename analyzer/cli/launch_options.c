@@ -8,6 +8,8 @@ struct launch_settings launch_settings_default(void)
                                     .capacity = UNKNOWN,
                                     .max_size = UNKNOWN,
                                     .steps = UNKNOWN,
+                                    .world_size = UNKNOWN,
+                                    .rank = UNKNOWN,
                                     .program_output = -1};
 }
 
@@ -18,6 +20,8 @@ void launch_options_parse(struct launch_settings *settings, const struct command
         {"force", NULL, "Replace another run's traces in DIR", .flag = &settings->force},
         {"simulate", "GPU", "Use a simulated GPU, such as t4 or a100-80gb", .text = &settings->gpu},
         {"gpus", "N", "Simulate this many", .number = &settings->gpu_count},
+        {"world-size", "N", "Simulate one rank of a job of N", .number = &settings->world_size},
+        {"rank", "N", "Make that this rank; by default, 0", .number = &settings->rank},
         {"capacity", "SIZE", "Make the card, real or simulated, this size",
          .size = &settings->capacity},
         {"keep-writes", NULL, "Let a simulated program write and remove real checkpoints",

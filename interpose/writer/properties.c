@@ -6,6 +6,7 @@
 
 #include "launchers.h"
 #include "secrets.h"
+#include "simulator_settings.h"
 #include "support/origin.h"
 #include "support/process.h"
 #include "support/settings.h"
@@ -128,6 +129,10 @@ void define_process_properties(const struct process_identity *identity, uint64_t
     if (launcher) {
         define_number_from_environment("rank", launcher->rank);
         define_number_from_environment("local_rank", launcher->local_rank);
-        define_number_from_environment("world_size", launcher->world_size);
+        /* The other ranks of a simulated world leave no traces, and are not missed. */
+        if (simulator_runs_one_rank())
+            define_number_from_environment("simulated_world_size", SIMULATOR_ENV_WORLD);
+        else
+            define_number_from_environment("world_size", launcher->world_size);
     }
 }

@@ -2,7 +2,7 @@
  * ranks, since programs exchange sizes and pickled objects that way, and build barriers from it. */
 #include <stdlib.h>
 
-#include "nccl/communicator.h"
+#include "nccl/echo.h"
 
 struct collective {
     const void *from;
@@ -16,15 +16,17 @@ struct collective {
     bool only_root_receives;
 };
 
-struct pending_receive {
+struct pending_transfer {
     ncclComm_t communicator;
+    cudaStream_t stream;
     int peer;
     void *to;
     size_t size;
+    bool is_receive;
 };
 
 static _Thread_local unsigned group_depth;
-static _Thread_local struct pending_receive *pending;
+static _Thread_local struct pending_transfer *pending;
 static _Thread_local size_t pending_count;
 
 static size_t element_size(ncclDataType_t type)
@@ -45,16 +47,29 @@ static long double combine(long double total, long double value, ncclRedOp_t red
     return reduction == ncclProd ? total * value : total + value;
 }
 
+static long double combine_copies(long double value, int copies, ncclRedOp_t reduction)
+{
+    long double total = value;
+    for (int left = copies - 1; left > 0; left /= 2, value = combine(value, value, reduction)) {
+        if (left % 2)
+            total = combine(total, value, reduction);
+    }
+    return total;
+}
+
 /* Leaves the result in the first rank's part. Narrow floating-point types keep that rank's values.
  */
-static void reduce(void *parts, const struct collective *call, int rank_count)
+static void reduce(void *parts, const struct collective *call, const struct mailbox *mailbox)
 {
+    const int rank_count = mailbox->rank_count;
+    const int copies = mailbox->is_alone ? rank_count : 1;
+
 #define REDUCE_AS(constant, type)                                                      \
     case constant:                                                                     \
         for (size_t index = 0; index < call->count; index++) {                         \
             __typeof__(type) *values = (__typeof__(type) *)parts + index;              \
-            long double total = *values;                                               \
-            for (int rank = 1; rank < rank_count; rank++)                              \
+            long double total = combine_copies(*values, copies, call->reduction);      \
+            for (int rank = copies; rank < rank_count; rank++)                         \
                 total = combine(total, values[rank * call->count], call->reduction);   \
             *values = (type)(call->reduction == ncclAvg ? total / rank_count : total); \
         }                                                                              \
@@ -78,7 +93,8 @@ static bool passes_values(ncclComm_t communicator, size_t size, cudaStream_t str
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     driver.cuStreamIsCapturing(stream, &capture);
-    return size <= LARGEST_MESSAGE && !capture && mailbox_is_usable(&communicator->mailbox);
+    return size <= LARGEST_MESSAGE && !capture &&
+           (communicator->mailbox.is_alone || mailbox_is_usable(&communicator->mailbox));
 }
 
 static ncclResult_t send_values(ncclComm_t communicator, int peer, const void *from, size_t size)
@@ -94,12 +110,56 @@ static void deliver(const struct collective *call, const struct mailbox *mailbox
     if (call->only_root_receives && mailbox->rank != call->root)
         return;
     if (call->combination == REDUCE)
-        reduce(parts, call, mailbox->rank_count);
+        reduce(parts, call, mailbox);
     else if (call->combination == COPY_FROM_ROOT)
         parts += call->root * size;
     else
         size *= mailbox->rank_count;
     services->write_values((CUdeviceptr)call->to, parts, size);
+}
+
+static CUresult connect_for(const struct collective *call, ncclComm_t communicator, size_t size)
+{
+    const struct mailbox *mailbox = &communicator->mailbox;
+    struct buffers *buffers = &communicator->buffers;
+    if (call->combination == REDUCE && !call->sends_slices && !call->only_root_receives)
+        return buffers_for_all_reduce(buffers, size);
+    if (call->combination != CONCATENATE || !(call->sends_slices || call->only_root_receives))
+        return buffers_for_ring(buffers);
+    /* An all-to-all and a gather are made of sends and receives. */
+    for (int peer = 0; peer < mailbox->rank_count; peer++) {
+        if (call->sends_slices || peer == call->root)
+            TRY(buffers_for_peer(buffers, peer, SENDING));
+        if (call->sends_slices || mailbox->rank == call->root)
+            TRY(buffers_for_peer(buffers, peer, RECEIVING));
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Every absent rank makes the same call, on the same values. */
+static ncclResult_t run_alone(const struct collective *call, ncclComm_t communicator, size_t size,
+                              cudaStream_t stream)
+{
+    const struct mailbox *mailbox = &communicator->mailbox;
+    if (call->combination == COPY_FROM_ROOT)
+        return echo_add((struct echo){communicator, stream, call->root, size,
+                                      mailbox->rank == call->root ? call->from : NULL, call->to,
+                                      .is_broadcast = true});
+    const size_t whole = size * (call->combination == CONCATENATE ? mailbox->rank_count : 1);
+    if (whole > LARGEST_KEPT_COPY)
+        return from_cuda(client_launch(stream));
+
+    char *parts = zeroed(whole);
+    for (size_t offset = 0; offset < whole; offset += size) {
+        size_t slice = call->combination == REDUCE ? mailbox->rank * size : offset;
+        services->read_values(parts + offset,
+                              (CUdeviceptr)call->from + (call->sends_slices ? slice : 0), size);
+    }
+    ncclResult_t result = from_cuda(client_launch(stream));
+    if (!result)
+        deliver(call, mailbox, parts, size);
+    free(parts);
+    return result;
 }
 
 static ncclResult_t run(const struct collective *call, ncclComm_t communicator, cudaStream_t stream)
@@ -108,8 +168,11 @@ static ncclResult_t run(const struct collective *call, ncclComm_t communicator, 
                      call->root < communicator->mailbox.rank_count);
     struct mailbox *mailbox = &communicator->mailbox;
     size_t size = saturating_product(call->count, element_size(call->type));
+    TRY(from_cuda(connect_for(call, communicator, size)));
     if (!passes_values(communicator, size, stream))
         return from_cuda(client_launch(stream));
+    if (mailbox->is_alone)
+        return run_alone(call, communicator, size, stream);
 
     bool has_values = call->combination != COPY_FROM_ROOT || mailbox->rank == call->root;
     for (int peer = 0; peer < mailbox->rank_count; peer++) {
@@ -173,27 +236,39 @@ ncclResult_t ncclBcast(void *buffer, size_t count, ncclDataType_t type, int root
     return ncclBroadcast(buffer, buffer, count, type, root, communicator, stream);
 }
 
+/* A group's receives wait for its end, since the sends that they answer may come after them. So do
+ * its launches, after which the values that later sends read could be stale. */
+static ncclResult_t postpone(struct pending_transfer transfer)
+{
+    ncclGroupStart();
+    pending = resized(pending, (pending_count + 1) * sizeof *pending);
+    pending[pending_count++] = transfer;
+    return ncclGroupEnd();
+}
+
 ncclResult_t ncclSend(const void *from, size_t count, ncclDataType_t type, int peer, QUEUE)
 {
     REQUIRE_ARGUMENT(communicator && peer >= 0 && peer < communicator->mailbox.rank_count);
     size_t size = saturating_product(count, element_size(type));
-    if (passes_values(communicator, size, stream))
-        TRY(send_values(communicator, peer, from, size));
-    return from_cuda(client_launch(stream));
+    TRY(from_cuda(buffers_for_peer(&communicator->buffers, peer, SENDING)));
+    if (!passes_values(communicator, size, stream))
+        return from_cuda(client_launch(stream));
+    if (communicator->mailbox.is_alone)
+        return echo_add((struct echo){communicator, stream, peer, size, .from = from});
+    TRY(send_values(communicator, peer, from, size));
+    return postpone((struct pending_transfer){communicator, stream, peer, NULL, size, false});
 }
 
-/* A group's receives wait for its end, since the sends that they answer may come after them. */
 ncclResult_t ncclRecv(void *to, size_t count, ncclDataType_t type, int peer, QUEUE)
 {
     REQUIRE_ARGUMENT(communicator && peer >= 0 && peer < communicator->mailbox.rank_count);
     size_t size = saturating_product(count, element_size(type));
-    TRY(from_cuda(client_launch(stream)));
+    TRY(from_cuda(buffers_for_peer(&communicator->buffers, peer, RECEIVING)));
     if (!passes_values(communicator, size, stream))
-        return ncclSuccess;
-    ncclGroupStart();
-    pending = resized(pending, (pending_count + 1) * sizeof *pending);
-    pending[pending_count++] = (struct pending_receive){communicator, peer, to, size};
-    return ncclGroupEnd();
+        return from_cuda(client_launch(stream));
+    if (communicator->mailbox.is_alone)
+        return echo_add((struct echo){communicator, stream, peer, size, .to = to});
+    return postpone((struct pending_transfer){communicator, stream, peer, to, size, true});
 }
 
 bool group_is_open(void)
@@ -212,10 +287,14 @@ ncclResult_t ncclGroupEnd(void)
     REQUIRE(group_depth, ncclInvalidUsage);
     if (--group_depth > 0)
         return ncclSuccess;
-    ncclResult_t result = ncclSuccess;
+    ncclResult_t result = echo_end_group();
+    for (size_t index = 0; index < pending_count && !result; index++)
+        result = from_cuda(client_launch(pending[index].stream));
     for (size_t index = 0; index < pending_count && !result; index++) {
-        const struct pending_receive *receive = &pending[index];
+        const struct pending_transfer *receive = &pending[index];
         unsigned char message[LARGEST_MESSAGE];
+        if (!receive->is_receive)
+            continue;
         result =
             mailbox_receive(&receive->communicator->mailbox, receive->peer, message, receive->size);
         if (!result)

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-/* An estimate: the real buffers depend on the links between the cards, and on NCCL's settings. */
-#define BUFFER_BYTES (12 * MIB)
-#define GRANULARITY (2 * MIB)
-
 enum { VERSION = 23203 };
 
 static _Atomic(const char *) last_error = "";
@@ -47,72 +43,14 @@ ncclResult_t ncclGetVersion(int *version)
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id)
 {
     REQUIRE_ARGUMENT(id);
-    return mailbox_create(id);
-}
-
-static CUresult current_device(CUdevice *device)
-{
-    TRY(client_enter());
-    return driver.cuCtxGetDevice(device, NULL);
-}
-
-/* NCCL allocates through the virtual-memory calls, and keeps only the address. */
-static CUresult allocate(CUdeviceptr *address, size_t size)
-{
-    CUmemGenericAllocationHandle handle;
-    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
-    TRY(current_device(&properties.location.id));
-    CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    TRY(driver.cuMemCreate(&handle, size, &properties, 0));
-    CUresult result = driver.cuMemAddressReserve(address, size, GRANULARITY, 0, 0);
-    if (result) {
-        driver.cuMemRelease(handle);
-        return result;
-    }
-    TRY(driver.cuMemMap(*address, size, 0, handle, 0));
-    return driver.cuMemSetAccess(*address, size, &access, 1);
-}
-
-static CUresult release(void *pointer)
-{
-    CUmemGenericAllocationHandle handle;
-    CUdeviceptr address = (CUdeviceptr)pointer;
-    size_t size;
-    TRY(client_initialize());
-    TRY(driver.cuMemRetainAllocationHandle(&handle, pointer));
-    TRY(driver.cuMemRelease(handle));
-    TRY(driver.cuMemGetAddressRange(NULL, &size, address));
-    TRY(driver.cuMemUnmap(address, size));
-    TRY(driver.cuMemRelease(handle));
-    return driver.cuMemAddressFree(address, size);
-}
-
-ncclResult_t ncclMemAlloc(void **pointer, size_t size)
-{
-    REQUIRE_ARGUMENT(pointer);
-    *pointer = NULL;
-    return size ? from_cuda(allocate((CUdeviceptr *)pointer, round_up(size, GRANULARITY)))
-                : ncclSuccess;
-}
-
-ncclResult_t ncclMemFree(void *pointer)
-{
-    return pointer ? from_cuda(release(pointer)) : ncclSuccess;
-}
-
-static void free_buffers(ncclComm_t communicator)
-{
-    for (size_t index = 0; index < BUFFER_COUNT; index++) {
-        ncclMemFree(communicator->buffers[index]);
-        communicator->buffers[index] = NULL;
-    }
+    *id = (ncclUniqueId){0};
+    return simulator_runs_one_rank() ? ncclSuccess : mailbox_create(id);
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t communicator)
 {
     if (communicator) {
-        free_buffers(communicator);
+        buffers_free(&communicator->buffers);
         mailbox_leave(&communicator->mailbox);
     }
     free(communicator);
@@ -124,7 +62,7 @@ ncclResult_t ncclCommAbort(ncclComm_t communicator)
 {
     if (communicator) {
         communicator->mailbox.aborted = true;
-        free_buffers(communicator);
+        buffers_free(&communicator->buffers);
     }
     return ncclSuccess;
 }
@@ -133,22 +71,23 @@ ncclResult_t ncclCommAbort(ncclComm_t communicator)
 static ncclResult_t start(ncclComm_t communicator, const ncclUniqueId *id)
 {
     struct mailbox *mailbox = &communicator->mailbox;
-    TRY(from_cuda(current_device(&communicator->device)));
-    if (id) {
+    TRY(from_cuda(client_enter()));
+    if (id && simulator_runs_one_rank()) {
+        mailbox->is_alone = true;
+    } else if (id) {
         TRY(mailbox_join(mailbox, id));
         if (!group_is_open())
             TRY(mailbox_await_ranks(mailbox));
     }
-    for (int index = 0; index < (mailbox->rank_count > 1 ? BUFFER_COUNT : 1); index++)
-        TRY(ncclMemAlloc(&communicator->buffers[index], BUFFER_BYTES));
-    return ncclSuccess;
+    return from_cuda(buffers_start(&communicator->buffers, mailbox->rank, mailbox->rank_count));
 }
 
 static ncclResult_t create(ncclComm_t *created, int rank_count, const ncclUniqueId *id, int rank)
 {
     REQUIRE_ARGUMENT(created && rank >= 0 && rank < rank_count);
-    if (rank_count > MOST_RANKS) {
-        complain("the simulated NCCL takes at most %d ranks", MOST_RANKS);
+    if (rank_count > MOST_RANKS && !simulator_runs_one_rank()) {
+        complain("the simulated NCCL takes at most %d ranks; --world-size runs one of more",
+                 MOST_RANKS);
         return ncclInvalidArgument;
     }
     ncclComm_t communicator = zeroed(sizeof *communicator);
@@ -203,6 +142,10 @@ ncclResult_t ncclCommSplit(ncclComm_t parent, int colour, int key, ncclComm_t *c
     ncclUniqueId own_id = {0}, ids[MOST_RANKS];
     REQUIRE_ARGUMENT(parent && created);
     struct mailbox *mailbox = &parent->mailbox;
+    *created = NULL;
+    if (mailbox->is_alone) /* The absent ranks ask for the same. */
+        return colour < 0 ? ncclSuccess
+                          : create(created, mailbox->rank_count, &own_id, mailbox->rank);
     if (!mailbox_is_usable(mailbox)) {
         complain_unsupported("ncclCommSplit for ranks that share a process");
         return ncclInvalidUsage;
@@ -220,7 +163,6 @@ ncclResult_t ncclCommSplit(ncclComm_t parent, int colour, int key, ncclComm_t *c
     if (colour >= 0 && first == mailbox->rank)
         TRY(mailbox_create(&own_id));
     TRY(mailbox_gather(mailbox, &own_id, ids, sizeof own_id));
-    *created = NULL;
     return colour < 0 ? ncclSuccess : create(created, rank_count, &ids[first], rank);
 }
 
@@ -240,7 +182,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t communicator)
 
 GETTER(ncclCommCount, int, communicator->mailbox.rank_count)
 GETTER(ncclCommUserRank, int, communicator->mailbox.rank)
-GETTER(ncclCommCuDevice, int, communicator->device)
+GETTER(ncclCommCuDevice, int, communicator->buffers.device)
 GETTER(ncclCommGetAsyncError, ncclResult_t, ncclSuccess)
 
 /* Registering a buffer takes no memory. */

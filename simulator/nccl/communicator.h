@@ -1,15 +1,12 @@
 #ifndef SIMULATOR_COMMUNICATOR_H
 #define SIMULATOR_COMMUNICATOR_H
 
-#include "client/client.h"
+#include "nccl/buffers.h"
 #include "nccl/mailbox.h"
-
-enum { BUFFER_COUNT = 16 };
 
 struct ncclComm {
     struct mailbox mailbox;
-    CUdevice device;
-    void *buffers[BUFFER_COUNT];
+    struct buffers buffers;
 };
 
 #define REQUIRE_ARGUMENT(condition) REQUIRE(condition, ncclInvalidArgument)

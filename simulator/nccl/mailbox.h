@@ -10,6 +10,7 @@ enum { MOST_RANKS = 64, LARGEST_MESSAGE = LARGEST_KEPT_COPY };
 struct mailbox {
     struct shared_mail *shared; /* NULL when no messages pass. */
     int rank, rank_count;
+    bool is_alone; /* The other ranks do not run, and are taken to send what this one does. */
     atomic_bool aborted;
 };
 

@@ -76,7 +76,10 @@ struct job_process *process_create(struct results *results)
         .pid = results->pid,
         .rank = results->rank,
         .world_size = tables_number(&trace->tables, "world_size"),
-        .visible_devices = tables_number(&trace->tables, "device_count"),
+        /* The other cards of a rank that ran alone belong to the ranks that did not run. */
+        .visible_devices = tables_property(&trace->tables, "simulated_world_size")
+                               ? UNKNOWN
+                               : tables_number(&trace->tables, "device_count"),
         .exit_status = results->caveats.exit_status,
         .start_time = start_time,
         .end_time = figure_sum(start_time, known_or(results->duration, 0)),

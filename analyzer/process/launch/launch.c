@@ -6,6 +6,7 @@
 #include "process/launch/child.h"
 #include "process/launch/exit_status.h"
 #include "process/launch/lost_traces.h"
+#include "process/launch/one_rank.h"
 #include "process/launch/output_folder.h"
 #include "process/launch/processes.h"
 #include "process/launch/simulation.h"
@@ -51,7 +52,7 @@ static void restore_environment(saved_environment *saved)
 
 bool launch_check(const struct launch_settings *settings, const char *program, struct error *error)
 {
-    char *path = program_find(program, error);
+    char *path = one_rank_check(settings, program, error) ? program_find(program, error) : NULL;
 
     if (!path)
         return false;

@@ -13,6 +13,7 @@ struct launch_settings {
     const char *output; /* NULL records nothing. */
     const char *gpu;    /* The profile to simulate, or NULL for the real GPU. */
     int64_t gpu_count, capacity, max_size, steps;
+    int64_t world_size, rank; /* Of a job of which one rank is simulated. */
     bool force, keep_writes;
     bool secures_status; /* The caller must then end with `exit_status_finish`. */
     int program_output;  /* A descriptor, or -1 to share this process's streams. */

@@ -7,6 +7,7 @@
 
 #include "process/launch/environment.h"
 #include "process/launch/installation.h"
+#include "process/launch/one_rank.h"
 #include "process/launch/static_tls.h"
 #include "simulator_settings.h"
 #include "util/figure.h"
@@ -57,7 +58,7 @@ bool simulation_configure(const struct launch_settings *settings, const char *pr
                           struct error *error)
 {
     const struct gpu_profile *profile = simulation_find_gpu(settings->gpu, error);
-    int64_t count = known_or(settings->gpu_count, 1);
+    int64_t count = known_or(one_rank_machine_cards(settings), 1);
 
     if (!profile)
         return false;
@@ -67,8 +68,8 @@ bool simulation_configure(const struct launch_settings *settings, const char *pr
     if (!substitute_libraries(error))
         return false;
     setenv(SIMULATOR_ENV_GPU, profile->name, 1);
-    environment_set_figure(SIMULATOR_ENV_GPUS, settings->gpu_count);
+    environment_set_figure(SIMULATOR_ENV_GPUS, one_rank_machine_cards(settings));
     environment_set_figure(SIMULATOR_ENV_CAPACITY, settings->capacity);
     share_cards();
-    return true;
+    return one_rank_configure(settings, error);
 }
