@@ -88,6 +88,15 @@ static void write_card(FILE *out, const struct workload *workload, const struct 
         fprintf(out, " --capacity %s", typed_size(capacity).text);
 }
 
+static void write_world(FILE *out, const struct tables *tables)
+{
+    const int64_t size = tables_number(tables, "simulated_world_size");
+
+    if (is_known(size))
+        fprintf(out, " --world-size %" PRId64 " --rank %" PRId64, size,
+                tables_number(tables, "rank"));
+}
+
 static void write_program(FILE *out, const struct tables *tables)
 {
     /* A rank's own command line would not start the others. */
@@ -121,6 +130,7 @@ char *rerun_command(const struct workload *workload, const struct scenario *scen
     }
     fputs("vramtrace run", out);
     write_card(out, workload, scenario);
+    write_world(out, &workload->results->trace->tables);
     /* The default folder may hold the trace that is being explained, and would be refused. */
     fputs(" -o rerun-trace --", out);
     write_program(out, &workload->results->trace->tables);
