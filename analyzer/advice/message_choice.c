@@ -13,7 +13,8 @@ static bool outweighs(const struct message_explanation *better,
 {
     const struct oom_message *one = better->message, *message = other->message;
     const bool is_same_program =
-        better->program == other->program || one->source == message->source;
+        better->program == other->program || one->source == message->source ||
+        (better->program->framework && better->program->framework == other->program->framework);
     const bool is_same_process = one->rank == message->rank || !is_known(message->rank);
 
     if (is_recovered(one) || one->format->role == FORMAT_STATUS)

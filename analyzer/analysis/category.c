@@ -84,6 +84,16 @@ static enum category from_role(const struct phases *phases, const struct block *
     }
 }
 
+static enum category from_name(struct phases *phases, const struct block *block)
+{
+    const char *name = site_of(phases->sites, block->stack).location.function;
+    enum category category = 0;
+
+    while (category < CATEGORY_OTHER && strcmp(category_name(category), name) != 0)
+        category++;
+    return category;
+}
+
 enum category category_of(struct phases *phases, const struct block *block, bool interrupted)
 {
     struct stack_facts facts = *sites_facts(phases->sites, block->stack);
@@ -91,6 +101,8 @@ enum category category_of(struct phases *phases, const struct block *block, bool
 
     if (seen != CATEGORIES)
         return seen;
+    if (phases->stacks_name_categories)
+        return from_name(phases, block);
     if (!block->pool)
         return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE
                                                                 : CATEGORY_OTHER;

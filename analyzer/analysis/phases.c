@@ -6,6 +6,7 @@ struct phases phases_create(struct sites *sites, const struct trace *trace)
 {
     return (struct phases){
         .sites = sites,
+        .stacks_name_categories = trace->lacks & TRACE_LACKS_STACKS,
         .stackless_is_backward =
             (trace->lacks & TRACE_LACKS_DRIVER) && trace->tables.stacks.count > 1,
     };

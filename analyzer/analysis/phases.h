@@ -15,6 +15,7 @@ struct pass_counts {
 
 struct phases {
     struct sites *sites;
+    bool stacks_name_categories;
     bool stackless_is_backward;        /* As in a snapshot with Python frames alone. */
     ARRAY(struct pass_counts) devices; /* By id. */
     ARRAY(uint8_t) thread_stages;      /* A bit for each stage in which it has allocated. */

@@ -81,6 +81,10 @@ static const char *text_or_null(const struct results *results, uint64_t string)
 
 static struct counters as_far_as_known(const struct results *results, struct counters counters)
 {
+    if (results->trace->lacks & TRACE_LACKS_REQUESTS)
+        counters.peak_requested = UNKNOWN;
+    if (results->trace->lacks & TRACE_LACKS_RESERVED)
+        counters.peak_reserved = UNKNOWN;
     return results->has_history ? counters : (struct counters){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
@@ -199,6 +203,8 @@ static void summarise_device(struct results *results, struct model *model, struc
     summarise_closed_pools(results, model, device, &summary);
     summary.counters = as_far_as_known(results, device_counters(device));
     summary.final_allocated = device_allocated(device);
+    if (device->sums.hides_reserved)
+        summary.peak_footprint = summary.final_reserved = UNKNOWN;
     summary.peak_live = if_use_is_shown(device, device->peak_live);
     array_push(&results->devices, summary);
 }

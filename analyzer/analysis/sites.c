@@ -235,13 +235,21 @@ const char *location_package(const struct location *location)
     return packages && strchr(packages + strlen(marker), '/') ? packages + strlen(marker) : NULL;
 }
 
+/* A profiler's operator or category stands in for a line. */
+static bool is_only_a_name(const struct location *location)
+{
+    return location->is_python && !*location->file && !location->line && *location->function;
+}
+
 struct site_text location_place(const struct location *location)
 {
     const char *package = location_package(location), *name = path_base_name(location->file);
     const int length = package ? (int)strcspn(package, "/") : 0;
     struct site_text result;
 
-    if (package && location->line)
+    if (is_only_a_name(location))
+        snprintf(result.text, sizeof result.text, "%.120s", location->function);
+    else if (package && location->line)
         snprintf(result.text, sizeof result.text, "%.*s/%s%.120s:%" PRIu32,
                  length < 60 ? length : 60, package, package + length + 1 == name ? "" : ".../",
                  name, location->line);
@@ -274,6 +282,8 @@ struct site_text location_text(const struct location *location)
 {
     if (location->is_cut)
         return (struct site_text){VRT_CUT_NAME};
+    if (is_only_a_name(location))
+        return location_place(location);
 
     struct site_text result = location_place(location);
     const char *class_name = location_package(location) ? location->class_name : "";

@@ -50,9 +50,11 @@ void point_measure(struct point *point, const struct device *device, bool has_po
     widen(&point->least_live, &point->live, if_use_is_shown(device, device_live(sums)));
     point->reserved = larger(point->reserved, has_pool ? pools->reserved : sums->direct);
     point->footprint = larger(point->footprint, device_footprint(sums));
+    if (sums->hides_reserved)
+        point->reserved = point->footprint = UNKNOWN;
     if (!sums->hides_direct)
         point->direct = larger(point->direct, sums->direct);
-    if (layout_is_known(pools) && sums->use != USE_HIDDEN)
+    if (layout_is_known(pools) && sums->use != USE_HIDDEN && !sums->hides_reserved)
         point->stranded = larger(point->stranded, pools->reserved - pools->allocated -
                                                       pools->pending - pools->releasable);
 }

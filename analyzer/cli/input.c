@@ -38,9 +38,14 @@ void input_list(struct input *input)
 {
     struct launches launches = {0};
     struct error error;
+    const bool is_listed = input_list_files(input->path, &input->files, &error);
 
-    if (!input_list_files(input->path, &input->files, &error) ||
-        !launches_read(&launches, input->path, &input->files, input->launch, &error))
+    input->has_no_traces = !is_listed && folder_list_recordings(input->path, &input->files);
+    /* Only a trace names its launch, so the others need not be opened for that. */
+    if ((!is_listed && !input->has_no_traces) ||
+        !launches_read(&launches, input->path,
+                       input->has_no_traces ? &(path_list){0} : &input->files, input->launch,
+                       &error))
         fail("%s", error.message);
     launches_keep(&launches, input->launch, &input->files);
     launches_free(&launches);
@@ -60,9 +65,11 @@ static void find_rank(const struct task *task, void *context)
 {
     struct ranked_file *file = (struct ranked_file *)context + task->index;
     struct error reported_on_reading;
-    struct trace *trace = trace_open(file->path, &reported_on_reading);
+    struct trace *trace =
+        is_known(file->rank) ? NULL : trace_open(file->path, &reported_on_reading);
 
-    file->rank = trace ? tables_number(&trace->tables, "rank") : UNKNOWN;
+    if (trace)
+        file->rank = tables_number(&trace->tables, "rank");
     trace_close(trace);
 }
 
@@ -84,7 +91,9 @@ void input_sort(struct input *input)
 
     struct ranked_file *files = memory_zeroed(paths->count, sizeof *files);
     for (size_t i = 0; i < paths->count; i++)
-        files[i].path = paths->items[i];
+        files[i] = (struct ranked_file){
+            paths->items[i],
+            input->has_no_traces ? folder_rank_by_name(paths, paths->items[i]) : UNKNOWN};
     parallel_run(paths->count, find_rank, files);
     qsort(files, paths->count, sizeof *files, by_rank);
     for (size_t i = 0; i < paths->count; i++)
@@ -109,6 +118,15 @@ static enum opening judge(const struct input *input, const struct trace *trace, 
     return OPENING_FAILED;
 }
 
+/* A snapshot does not say whose it is. */
+static void name_rank(const struct input *input, struct trace *trace)
+{
+    const int64_t rank = folder_rank_by_name(&input->files, trace->path);
+
+    if (is_known(rank) && !tables_property(&trace->tables, "rank"))
+        tables_set_number(&trace->tables, "rank", (uint64_t)rank);
+}
+
 enum opening input_open_file(const struct input *input, const char *path, struct trace **trace,
                              struct error *error)
 {
@@ -119,6 +137,9 @@ enum opening input_open_file(const struct input *input, const char *path, struct
         trace_close(*trace);
         *trace = trace_open(path, error);
     }
+
+    if (*trace && input->has_no_traces)
+        name_rank(input, *trace);
 
     const enum opening opening = *trace ? judge(input, *trace, error) : OPENING_FAILED;
     if (opening == OPENING_DONE)

@@ -11,6 +11,7 @@ struct input {
     const char *path;
     bool json;
     bool takes_logs;       /* Set by a command that can use a log's messages. */
+    bool has_no_traces;    /* It is a folder of snapshots or profiles. */
     bool for_details;      /* Set by a command that goes on to details_of. */
     bool asks_for_keepers; /* Of a program that is still running. */
     int64_t device, rank;  /* UNKNOWN means all. */

@@ -18,6 +18,9 @@ static bool stays_within(const struct job *job, int64_t bound)
     fflush(stdout);
     array_for_each (process, &job->processes) {
         array_for_each (use, &(*process)->uses) {
+            if (!is_known(use->footprint))
+                within =
+                    check_cannot_pass("--fail-above", "%s has no reserved bytes", (*process)->path);
             if (use->footprint <= bound)
                 continue;
             within = false;

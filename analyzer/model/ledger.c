@@ -41,11 +41,13 @@ static void fill_pool_terms(struct ledger *ledger, const struct device_sums *sum
         return;
     ledger->allocated = pools->allocated;
     ledger->idle = pools->reserved - pools->allocated;
-    if (!pools->opaque) {
+    if (sums->hides_reserved)
+        ledger->reserved = ledger->idle = UNKNOWN;
+    if (!pools->opaque && !sums->hides_requests) {
         ledger->requested = pools->requested;
         ledger->rounding = pools->allocated - pools->requested;
     }
-    if (layout_is_known(pools)) {
+    if (layout_is_known(pools) && !sums->hides_reserved) {
         ledger->releasable = pools->releasable;
         ledger->stranded = ledger->idle - pools->pending - pools->releasable;
     }

@@ -61,7 +61,7 @@ struct device_sums {
     int64_t capacity, unseen, other_processes; /* From the latest sample, or UNKNOWN. */
     int64_t usable; /* Free plus held at the latest sample, or 0. Serves without a capacity. */
     uint8_t use;    /* enum pool_use */
-    bool hides_pending_frees, hides_direct;
+    bool hides_pending_frees, hides_direct, hides_requests, hides_reserved;
     bool hidden_pool_hides_pending_frees; /* The first is for pools that show their segments. */
 };
 

@@ -19,6 +19,8 @@ static void add_device(struct model *model)
     device->sums.capacity = capacity > 0 ? capacity : UNKNOWN;
     device->sums.unseen = device->sums.other_processes = UNKNOWN;
     device->sums.hides_direct = model->trace->lacks & TRACE_LACKS_DRIVER;
+    device->sums.hides_requests = model->trace->lacks & TRACE_LACKS_REQUESTS;
+    device->sums.hides_reserved = model->trace->lacks & TRACE_LACKS_RESERVED;
     for (int peak = 0; peak < PEAKS; peak++)
         device->peaks[peak] = moment_tracker_create(device);
     array_push(&model->devices, device);

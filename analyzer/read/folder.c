@@ -1,5 +1,6 @@
 #include "read/folder.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace_format.h"
+#include "read/profile/reader.h"
+#include "read/snapshot/reader.h"
+#include "util/figure.h"
 #include "util/text.h"
 
 static int has_suffix(const struct dirent *entry)
@@ -75,35 +78,114 @@ int compare_ranks(int64_t first_rank, const char *first_path, int64_t second_ran
     return order ? order : strverscmp(first_path, second_path);
 }
 
-bool input_list_files(const char *input, path_list *paths, struct error *error)
+/* With numbers in their names in order. False if the folder cannot be listed. */
+static bool list_folder(const char *folder, int (*is_named)(const struct dirent *),
+                        bool (*is_wanted)(const char *path), path_list *paths)
 {
     struct dirent **entries;
+    const int count = scandir(folder, &entries, is_named, versionsort);
 
+    for (int i = 0; i < count; i++) {
+        char *path = string_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/",
+                                   entries[i]->d_name);
+
+        if (is_wanted(path))
+            array_push(paths, path);
+        else
+            free(path);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+    return count >= 0;
+}
+
+static bool may_be_trace(const char *path)
+{
+    return file_owner_of(path) != FILE_IS_OTHERS;
+}
+
+bool input_list_files(const char *input, path_list *paths, struct error *error)
+{
     if (!input_is_folder(input)) {
         array_push(paths, string_format("%s", input));
         return true;
     }
-
-    int count = scandir(input, &entries, has_suffix, versionsort);
-    if (count < 0)
+    if (!list_folder(input, has_suffix, may_be_trace, paths))
         return error_set(error, "cannot list %s: %s; check its permissions", input,
                          strerror(errno));
-    for (int i = 0; i < count; i++) {
-        char *path = string_format("%s%s%s", input, text_ends_with(input, "/") ? "" : "/",
-                                   entries[i]->d_name);
-
-        if (file_owner_of(path) == FILE_IS_OTHERS)
-            free(path);
-        else
-            array_push(paths, path);
-        free(entries[i]);
-    }
-    free(entries);
     return paths->count > 0 ||
            error_set(error,
                      "%s holds no " VRT_FILE_SUFFIX " trace: name the folder that `vramtrace run "
-                     "-o` wrote, or a file (a program that never used CUDA leaves no trace)",
+                     "-o` wrote, one with snapshots, or a file (a program that never used CUDA "
+                     "leaves no trace)",
                      input);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static bool is_snapshot(const char *path)
+{
+    return trace_format_of(path) == &snapshot_format;
+}
+
+/* A page of the viewer is usually of a pickle that lies beside it. */
+static bool is_snapshot_but_no_page(const char *path)
+{
+    return !text_ends_with(path, ".html") && is_snapshot(path);
+}
+
+static bool is_profile(const char *path)
+{
+    return trace_format_of(path) == &profile_format;
+}
+
+bool folder_list_recordings(const char *folder, path_list *paths)
+{
+    bool (*const kinds[])(const char *) = {is_snapshot_but_no_page, is_snapshot, is_profile};
+
+    for (size_t i = 0; i < COUNT_OF(kinds) && !paths->count; i++)
+        list_folder(folder, is_visible, kinds[i], paths);
+    return paths->count > 0;
+}
+
+static int64_t number_at(const char *digits)
+{
+    const size_t most_digits = 7, length = strspn(digits, "0123456789");
+
+    return length && length <= most_digits ? strtol(digits, NULL, 10) : UNKNOWN;
+}
+
+int64_t folder_rank_by_name(const path_list *paths, const char *path)
+{
+    const char *name = path_base_name(path);
+    size_t same = strlen(name);
+    int64_t sum = 0, highest = 0;
+
+    for (const char *at = name; (at = strcasestr(at, "rank")); at++) {
+        const char *digits = at + strlen("rank");
+
+        if (is_known(number_at(digits + strspn(digits, "_-=."))))
+            return number_at(digits + strspn(digits, "_-=."));
+    }
+    array_for_each (other, paths) {
+        while (strncmp(name, path_base_name(*other), same) != 0)
+            same--;
+    }
+    while (same && isdigit((unsigned char)name[same - 1]))
+        same--;
+    array_for_each (other, paths) {
+        const int64_t number = number_at(path_base_name(*other) + same);
+
+        sum = figure_sum(sum, number);
+        highest = larger(highest, number);
+    }
+    return highest > 0 && highest + 1 == (int64_t)paths->count && sum == highest * (highest + 1) / 2
+               ? number_at(name + same)
+               : UNKNOWN;
 }
 
 void path_list_free(path_list *paths)

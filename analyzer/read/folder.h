@@ -21,6 +21,14 @@ enum file_owner file_owner_of(const char *path);
 /* Lists the files of a folder that may be traces, with numbers in their names in order. Anything
  * else lists itself. */
 bool input_list_files(const char *input, path_list *paths, struct error *error);
+
+/* Likewise for the snapshots in a folder, or else its profiles. False where it has none. */
+bool folder_list_recordings(const char *folder, path_list *paths);
+
+/* The rank that a file's name gives: after "rank", or as the number in which the names differ, if
+ * those count from 0 without a gap. Else UNKNOWN. */
+int64_t folder_rank_by_name(const path_list *paths, const char *path);
+
 bool input_is_folder(const char *input);
 void path_list_free(path_list *paths);
 

@@ -5,11 +5,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "read/byte_source.h"
 #include "read/foreign.h"
 #include "read/message/message.h"
+#include "read/profile/reader.h"
 #include "read/snapshot/reader.h"
 #include "read/snapshot/wrappings.h"
 #include "read/vrt_reader.h"
@@ -18,6 +20,7 @@
 static const struct input_format *const formats[] = {
     &vrt_format,
     &snapshot_format,
+    &profile_format,
 };
 
 /* Returns a seekable copy of a pipe, or -1. */
@@ -128,6 +131,26 @@ struct trace *trace_open_or_log(const char *path, const struct message_source *c
         return NULL;
     }
     return trace;
+}
+
+const struct input_format *trace_format_of(const char *path)
+{
+    struct trace trace = {.path = (char *)path};
+    struct stat status;
+    const bool is_plain = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    const int descriptor = is_plain ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (descriptor < 0)
+        return NULL;
+
+    struct byte_source *file = byte_source_open(descriptor, NULL);
+    choose_format(&trace, file, &(struct error){""});
+    if (trace.format == &snapshot_format &&
+        snapshot_is_doubtful(file->next, byte_source_available(file)))
+        trace.format = NULL;
+    byte_source_close(file);
+    close(descriptor);
+    return trace.format;
 }
 
 void trace_close(struct trace *trace)

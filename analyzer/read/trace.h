@@ -22,6 +22,9 @@ enum trace_lack {
     TRACE_LACKS_DRIVER = 4,  /* Pools alone, so direct allocations are unknown. */
     TRACE_LACKS_END = 8,     /* The format has no end record, so a missing one means nothing. */
     TRACE_LACKS_BLOCK_SIZES = 16, /* Some are inferred from the requests and their places. */
+    TRACE_LACKS_REQUESTS = 32,    /* Only the blocks' rounded sizes are known. */
+    TRACE_LACKS_RESERVED = 64,
+    TRACE_LACKS_STACKS = 128, /* A block's site is only the name of its category. */
 };
 
 struct trace {
@@ -58,6 +61,9 @@ struct trace *trace_open(const char *path, struct error *error);
 struct trace *trace_open_or_log(const char *path, const struct message_source *const *sources,
                                 struct error *error);
 void trace_close(struct trace *trace); /* Accepts NULL. */
+
+/* By a plain file's start alone. NULL also for a pickle that shows no sign of being a snapshot. */
+const struct input_format *trace_format_of(const char *path);
 
 /* Removes the file, and what belongs to it. On failure, errno says why. */
 bool trace_remove(const struct trace *trace);

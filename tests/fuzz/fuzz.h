@@ -1,4 +1,4 @@
-/* What the three libFuzzer targets share. */
+/* What the libFuzzer targets share. */
 #ifndef VRAMTRACE_TESTS_FUZZ_FUZZ_H
 #define VRAMTRACE_TESTS_FUZZ_FUZZ_H
 

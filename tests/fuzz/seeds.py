@@ -7,8 +7,18 @@ import pickle
 import sys
 from pathlib import Path
 
-from inputs import made_messages
-from inputs.made_snapshots import block, entry, free, hole, mid_run, segment, snapshot
+from inputs import made_messages, made_profiles
+from inputs.made_snapshots import (
+    block,
+    entry,
+    free,
+    hole,
+    mid_run,
+    saved_by_old_torch,
+    saved_by_torch,
+    segment,
+    snapshot,
+)
 from support import GIB, MIB
 from support.made_trace import Kind, record, varints
 
@@ -23,6 +33,28 @@ def message_seeds():
     yield text.encode("utf-16")
     yield json.dumps(f"\x1b[31m{text}\x1b]0;title\a<br>&quot;").encode()
     yield gzip.compress(text.encode())
+    yield "".join(
+        f"{at}.5 (W pid={at % 2}) {line}\n" for at, line in enumerate(2 * text.split(". "))
+    ).encode()
+    frames = [
+        *("Cell In[1], line 2, in f(x)", "File ~/a.py:3, in A.f(x)", "/a.py in f(x)", "--> 3 g()"),
+        *(
+            "\u2502 /a/b \u2502",
+            "\u2502 c.py:4 in \u2502",
+            "\u2502 f \u2502",
+            "in <cell>:1",
+            made_messages.FRAGMENTED,
+        ),
+    ]
+    yield "\n".join(frames).encode()
+    outputs = [
+        {"evalue": "OOM", "traceback": frames},
+        {"text": text},
+        {"data": {"text/plain": frames}},
+    ]
+    yield json.dumps({"nbformat": 4, "cells": [{"outputs": outputs}]}).encode()
+    ggml = made_messages.MESSAGES["llama.cpp"][0]
+    yield f"ollama n_ctx = 9\n{ggml}\nllama runner started in\nerror loading model".encode()
 
 
 def snapshot_seeds():
@@ -53,10 +85,20 @@ def snapshot_seeds():
     for data in mid_run(), mid_run() | extras, expandable, mid_run()["segments"]:
         yield pickle.dumps(data, 2)
         yield pickle.dumps(data, 5)
+    yield json.dumps(expandable | extras).encode()
+    yield saved_by_torch(mid_run())
+    yield saved_by_old_torch(mid_run())
     content = pickle.dumps(mid_run())
     yield gzip.compress(content)
     yield b"\x28\xb5\x2f\xfd\x00\x58" + (len(content) << 3 | 1).to_bytes(3, "little") + content
     yield b'<script>local_files = [{"base64": "' + base64.b64encode(content) + b'"}]'
+
+
+def profile_seeds():
+    yield json.dumps(made_profiles.two_steps()).encode()
+    yield json.dumps(made_profiles.profile(made_profiles.missed_events())).encode()
+    yield json.dumps(made_profiles.RAW_TIMELINE).encode()
+    yield json.dumps(made_profiles.PLOTTED_TIMELINE).encode()
 
 
 def records(*rows):
@@ -100,7 +142,12 @@ def trace_seeds():
 
 
 def main(name, folder):
-    seeds = {"message": message_seeds, "snapshot": snapshot_seeds, "trace": trace_seeds}[name]
+    seeds = {
+        "message": message_seeds,
+        "snapshot": snapshot_seeds,
+        "profile": profile_seeds,
+        "trace": trace_seeds,
+    }[name]
     Path(folder).mkdir(parents=True, exist_ok=True)
     for index, content in enumerate(seeds()):
         (Path(folder) / f"seed-{index}").write_bytes(content)

@@ -26,6 +26,14 @@ SHAPE = (
     "/job:localhost/replica:0/task:0/device:GPU:0 by allocator GPU_0_bfc"
 )
 JAX = "XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory while trying to allocate 268435456 bytes."
+SUMMARY = """\
+|                  PyTorch CUDA memory summary, device ID 1                 |
+|            CUDA OOMs: 2            |        cudaMalloc retries: 3         |
+|        Metric         | Cur Usage  | Peak Usage | Tot Alloc  | Tot Freed  |
+| Allocated memory      |   2000 MiB |   8192 MiB |    900 GiB |    898 GiB |
+| GPU reserved memory   |   9000 MiB |   9100 MiB |   9100 MiB | 102400 KiB |
+| Non-releasable memory | 524288 KiB |    700 MiB |  40000 MiB |  39488 MiB |
+"""
 
 
 def bfc_totals(in_use):
@@ -129,4 +137,109 @@ MESSAGES = {
         "host_memory",
         3 * GIB,
     ),
+    "summary": (SUMMARY, "unknown", None),
+    "vllm cache": (
+        "ValueError: To serve at least one request with the model's max seq len (65536), 8.00"
+        " GiB KV cache is needed, which is larger than the available KV cache memory (2.00 "
+        "GiB).",
+        "limit",
+        8 * GIB,
+    ),
+    "vllm tokens": (
+        "ValueError: The model's max seq len (8192) is larger than the maximum number of "
+        "tokens that can be stored in KV cache (5000).",
+        "limit",
+        None,
+    ),
+    "vllm no cache": ("ValueError: No available memory for the cache blocks.", "limit", None),
+    "vllm start": (
+        "ValueError: Free memory on device (12.0/24.0 GiB) on startup is less than desired "
+        "GPU memory utilization (0.75, 18.0 GiB).",
+        "other_process",
+        18 * GIB,
+    ),
+    "vllm start alone": (
+        "Free memory on device cuda:0 (23.5/24.0 GiB) on startup is less than desired GPU "
+        "memory utilization (1.0, 24.0 GiB).",
+        "limit",
+        24 * GIB,
+    ),
+    "vllm warm-up": (
+        "CUDA out of memory occurred when warming up sampler with 64 dummy requests.",
+        "unknown",
+        None,
+    ),
+    "sglang share": (
+        "RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.",
+        "limit",
+        None,
+    ),
+    "sglang cache": ("Prefill out of memory. Try to lower your batch size.", "limit", None),
+    "sglang cards": ("ValueError: The memory capacity is unbalanced.", "other_process", None),
+    "flashinfer": (
+        "Buffer overflow when allocating memory for tmp_v with size 536870912 and alignment "
+        "16, but only 9 bytes available",
+        "limit",
+        512 * MIB,
+    ),
+    "triton": (
+        "OutOfResources: out of resource: shared memory, Required: 262144, Hardware limit: 65536.",
+        "shared_memory",
+        MIB // 4,
+    ),
+    "ggml pool": (
+        "CUDA error: out of memory\n  current device: 1, in function alloc at ggml-cuda.cu:1",
+        "unknown",
+        None,
+    ),
+    "ggml host": (
+        "ggml_backend_cpu_buffer_type_alloc_buffer: failed to allocate buffer of size 1073741824",
+        "host_memory",
+        GIB,
+    ),
+    "ollama ram": (
+        "Error: model requires more system memory (20.5 GiB) than is available (9.0 GiB)",
+        "host_memory",
+        20.5 * GIB,
+    ),
+    "onnx runtime": (
+        "Failed to allocate memory for requested buffer of size 1048576",
+        "unknown",
+        MIB,
+    ),
+    "onnx runtime garbage": (
+        "Failed to allocate memory for requested buffer of size 1099511627776",
+        "impossible",
+        1024 * GIB,
+    ),
+    "onnx runtime limit": (
+        "Available memory of 512 is smaller than requested bytes of 2097152",
+        "limit",
+        2 * MIB,
+    ),
+    "tensorrt": (
+        "[E] Error Code 1: Cuda Runtime (out of memory)\n[W] Requested amount of GPU memory "
+        "(1073741824 bytes) could not be allocated.",
+        "unknown",
+        GIB,
+    ),
+    "xgboost": (
+        "Memory allocation error on worker 0: std::bad_alloc: cudaErrorMemoryAllocation: out "
+        "of memory\n- Free memory: 1.5GB\n- Requested memory: 4GB",
+        "unknown",
+        4 * GIB,
+    ),
+    "faiss": (
+        "StandardGpuResources: alloc fail type FlatData dev 1 space Device stream 0x7f size "
+        "3221225472 bytes (cudaMalloc error out of memory [2])",
+        "unknown",
+        3 * GIB,
+    ),
+    "paddle": (
+        "Out of memory error on GPU 0. Cannot allocate 64.000000MB memory on GPU 0, "
+        "7.500000GB memory has been allocated and available memory is only 2.000000MB.",
+        "unknown",
+        64 * MIB,
+    ),
+    "page file": ("OSError: [WinError 1455] The paging file is too small", "host_memory", None),
 }

@@ -1,5 +1,9 @@
 """Small made-up snapshots in PyTorch's layout."""
 
+import io
+import pickle
+import zipfile
+
 from support import MIB
 
 BASE = 0x7F00_0000_0000
@@ -90,3 +94,16 @@ def mid_run():
 
 def figures_of(device):
     return {key: device[key] for key in MID_RUN_FIGURES}
+
+
+def saved_by_torch(data):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("archive/data.pkl", pickle.dumps(data, 2))
+        archive.writestr("archive/version", "3")
+    return content.getvalue()
+
+
+def saved_by_old_torch(data):
+    parts = 0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}, data, []
+    return b"".join(pickle.dumps(part, 2) for part in parts)

@@ -3,14 +3,23 @@
 import collections
 import gzip
 import io
+import json
 import pickle
 import struct
+import tarfile
 import zipfile
 import zlib
 
 import pytest
 
-from inputs.made_snapshots import block, mid_run, segment, snapshot
+from inputs.made_snapshots import (
+    block,
+    mid_run,
+    saved_by_old_torch,
+    saved_by_torch,
+    segment,
+    snapshot,
+)
 from support import MIB, VRAMTRACE, run_program, vramtrace
 from support.made_trace import HEADER, Kind, record
 
@@ -27,10 +36,14 @@ def refusal(content, command="report"):
     return capped(command, content, status=2).error_line()
 
 
-def zip_checkpoint():
+def archived(pack):
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("archive/data.pkl", pickle.dumps({}))
+    if pack == "zip":
+        with zipfile.ZipFile(content, "w") as archive:
+            archive.writestr("trace/a.vrt", HEADER)
+    else:
+        with tarfile.open(fileobj=content, mode="w:gz") as archive:
+            archive.addfile(tarfile.TarInfo("trace/a.vrt"))
     return content.getvalue()
 
 
@@ -56,13 +69,31 @@ WRONG_FILES = {
     "packed empty": (gzip.compress(b""), "is empty"),
     "binary": (bytes(range(32)) * 10, "not a trace"),
     "text": (b"epoch 1: loss 0.5\n", "no out-of-memory message"),
-    "zip": (zip_checkpoint(), "model checkpoint"),
+    "zip": (saved_by_torch({}), "model checkpoint"),
     "legacy": (pickle.dumps(LEGACY_NUMBER, 2) + pickle.dumps(1001, 2), "model checkpoint"),
     "legacy 4": (pickle.dumps(LEGACY_NUMBER, 4), "model checkpoint"),
     "state dict": (pickle.dumps(collections.OrderedDict(a=1), 2), "model checkpoint"),
     "safetensors": (safetensors(64), "safetensors model checkpoint"),
     "safetensors that starts like a pickle": (safetensors(0x280), "safetensors model checkpoint"),
-    "packed checkpoint": (gzip.compress(zip_checkpoint()), "model checkpoint"),
+    "packed checkpoint": (gzip.compress(saved_by_torch({})), "model checkpoint"),
+    "zip of traces": (
+        archived("zip"),
+        "a zip archive, and not a trace or a memory snapshot: unpack",
+    ),
+    "tar of traces": (
+        archived("tar"),
+        "a tar archive, and not a trace or a memory snapshot: unpack",
+    ),
+    "pprof": (
+        gzip.compress(b"\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04"),
+        "a pprof profile",
+    ),
+    "nsight": (b"NVIDIA Tegra Profiler Report 2031@1@1@1v0.\n\x0b", "an Nsight Systems report"),
+    "nsight compute": (b"NVR\0\2\0\0\0", "an Nsight Compute report"),
+    "sqlite": (b"SQLite format 3\0\x10", "an SQLite database"),
+    "csv": (b"timestamp, memory.used [MiB]\n07:08:09, 512 MiB\n", "a CSV from nvidia-smi"),
+    "screenshot": (b"\x89PNG\r\n\x1a\n", "paste the text"),
+    "cut json": (json.dumps(mid_run())[:-40], "cut short"),
     "other pickle": (pickle.dumps({"loss": [0.5]}), "not a memory snapshot"),
     "protocol 0": (pickle.dumps(mid_run(), 0), "protocol=4"),
     "protocol 1": (pickle.dumps(mid_run(), 1), "protocol=4"),
@@ -96,6 +127,8 @@ def test_a_pickle_runs_nothing(tmp_path, protocol):
             return open, (str(tmp_path / "made"), "w")
 
     assert "io.open" in refusal(pickle.dumps(mid_run() | {"extra": MakesAFile()}, protocol))
+    for save in saved_by_torch, saved_by_old_torch:
+        assert "nothing in it was run" in refusal(save(mid_run() | {"extra": MakesAFile()}))
     assert not (tmp_path / "made").exists()
 
 
@@ -157,3 +190,27 @@ def test_names_cannot_steer_the_terminal():
 def test_a_message_given_as_the_path_is_pointed_to_standard_input():
     refusal = vramtrace("explain", "CUDA out of memory.\nTried to allocate 2 GiB", status=2)
     assert "`vramtrace explain -`" in refusal.error_line()
+
+
+def test_a_log_may_start_with_the_output_of_nvidia_smi():
+    assert vramtrace("explain", "-", stdin="| NVIDIA-SMI 580 |\nCUDA error: out of memory").stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["run", "--capacity", "24", "true"],
+        ["run", "--max-size", "24", "true"],
+        ["fit", "--capacity", "24", "true"],
+        ["replay", "-", "--capacity", "24"],
+        ["predict", "1=a", "2=b", "--capacity", "24"],
+        ["report", "-", "--fail-above", "24"],
+    ],
+    ids=" ".join,
+)
+def test_a_size_of_a_few_bytes_is_questioned(words):
+    assert "is only 24 B: add a unit, as in 24GiB" in vramtrace(*words, status=2).error_line()
+
+
+def test_a_few_bytes_can_be_meant():
+    vramtrace("report", "-", "--fail-above", "24B", stdin=pickle.dumps(mid_run()), status=1)

@@ -10,16 +10,8 @@ import textwrap
 import pytest
 
 from inputs.made_messages import ASYNC, BFC_WARNING, FRAGMENTED, MESSAGES, SHAPE, bfc_totals
+from inputs.pastes import chopped, only_oom, ooms, wrapped
 from support import GIB, MIB, vramtrace, vramtrace_json
-
-
-def ooms(content, *words):
-    return vramtrace_json("explain", "-", *words, stdin=content)["ooms"]
-
-
-def only_oom(content):
-    (oom,) = ooms(content)
-    return oom
 
 
 def essence(oom):
@@ -29,16 +21,6 @@ def essence(oom):
 @functools.cache
 def essence_as_printed(text):
     return essence(only_oom(text))
-
-
-def wrapped(text, width):
-    lines = (textwrap.fill(line, width, break_long_words=False) for line in text.splitlines())
-    return "\n".join(lines)
-
-
-def chopped(text, width):
-    lines = text.splitlines()
-    return "\n".join(line[at : at + width] for line in lines for at in range(0, len(line), width))
 
 
 def prefixed(prefix, suffix=""):
@@ -54,6 +36,10 @@ PASTES = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: f"│ {text} █".encode("utf-16"),
     "utf-16 without a bom": lambda text: text.encode("utf-16-be"),
+    "utf-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "after a hole": lambda text: bytes(300_000) + text.encode(),
+    "around a hole": lambda text: b"step 1\n" + bytes(9000) + text.encode() + bytes(99),
     "no-break spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
     "colours": lambda text: text.replace(" ", "\x1b[0m \x1b[1;31m"),
     "colours without the escape": lambda text: text.replace(" ", " [0;31m"),
@@ -96,6 +82,23 @@ def test_each_format(name):
 def test_however_it_was_pasted(paste):
     for name, (text, _, _) in MESSAGES.items():
         assert essence(only_oom(PASTES[paste](text))) == essence_as_printed(text), name
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            "a log".encode("utf-16") + FRAGMENTED.encode().ljust(400),
+            "UTF-16LE, which its byte order mark",
+        ),
+        (b"\xff\xfea\0\0\xdc" + FRAGMENTED.encode(), "not in the encoding"),
+        (("│" * 99 + FRAGMENTED).encode("utf-16-le"), "save a log as UTF-8"),
+        (bytes(9000), "nothing but zeros"),
+    ],
+    ids=["mixed", "broken", "unmarked", "zeros"],
+)
+def test_unreadable_text_gets_its_cause(content, cause):
+    assert cause in vramtrace("explain", "-", stdin=content, status=2).error_line()
 
 
 def test_a_line_may_break_anywhere():
@@ -171,7 +174,7 @@ def test_an_earlier_traceback_gives_none():
 
 
 def test_ranks_that_write_at_once_in_a_long_log():
-    noise = [f"[rank{step % 4}]: step {step}: 12.00 GiB free\n" for step in range(50_000)]
+    noise = [f"[rank{step % 4}]: step {step}: 12.00 GiB free now\n" for step in range(50_000)]
     mixed = [
         f"[rank{rank}]: {line.replace('768', size)}\n"
         for line in ASYNC.splitlines()

@@ -17,6 +17,8 @@ from inputs.made_snapshots import (
     free,
     hole,
     mid_run,
+    saved_by_old_torch,
+    saved_by_torch,
     segment,
     snapshot,
 )
@@ -185,3 +187,43 @@ def test_snapshots_from_real_gpus(corpus):
         (device,) = vramtrace_json("report", corpus / "snapshots" / name)["devices"]
         expected = {key: None if value == "-" else int(value) for key, value in row.items()}
         assert {key: device[key] for key in row} == expected, name
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        saved_by_torch,
+        saved_by_old_torch,
+        json.dumps,
+        lambda data: json.dumps(data, indent=4, sort_keys=True).encode("utf-16"),
+        lambda data: gzip.compress(saved_by_torch(data)),
+    ],
+)
+def test_saved_by_torch_or_as_json(save):
+    expected = vramtrace_json("report", "-", stdin=pickle.dumps(mid_run()))["devices"]
+    assert vramtrace_json("report", "-", stdin=save(mid_run()))["devices"] == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "ranks"),
+    [
+        (["step5_rank10.pickle", "step5_rank_2.pickle"], [2, 10]),
+        (["b-rank0.pickle", "a-rank1.pickle"], [0, 1]),
+        ([f"snap1_{rank}.pkl" for rank in range(11)], list(range(11))),
+        (["snap_100.pickle", "snap_200.pickle"], [None, None]),
+    ],
+)
+def test_a_folder_of_snapshots_is_a_job(tmp_path, names, ranks):
+    for name in names:
+        (tmp_path / name).write_bytes(pickle.dumps(mid_run()))
+    (tmp_path / "model.pt").write_bytes(saved_by_torch({"epoch": 3}))
+    (tmp_path / "history.pickle").write_bytes(pickle.dumps({"loss": [0.5]}))
+    (tmp_path / "train.log").write_text("CUDA out of memory")
+    result = vramtrace("report", "--json", tmp_path)
+    assert [device["rank"] for device in json.loads(result.stdout)["devices"]] == ranks
+    assert "history.pickle" not in result.stderr + result.stdout
+    assert json.loads(result.stdout)["job"]["findings"] == []
+    assert vramtrace("explain", tmp_path).stdout
+    if ranks[1]:
+        (device,) = vramtrace_json("report", tmp_path, "--rank", ranks[1])["devices"]
+        assert figures_of(device) == MID_RUN_FIGURES

@@ -12,6 +12,9 @@ static uint64_t card_key(const struct use *use)
     const bool is_unique = *use->uuid && !use->process->simulated;
     const uint64_t host = hash_text(is_unique ? "" : use->process->host);
 
+    /* A snapshot says neither whose it is nor which card it is of. */
+    if (!*use->uuid && !is_known(use->process->pid))
+        return key_with(hash_text(use->process->path), (uint64_t)use->ordinal);
     return *use->uuid ? key_with_text(host, use->uuid) : key_with(host, (uint64_t)use->ordinal);
 }
 

@@ -220,6 +220,8 @@ static void forget_what_is_unknown(struct usage *usage, unsigned lacks)
         usage->microseconds = UNKNOWN;
     if (lacks & TRACE_LACKS_DRIVER)
         usage->launches = UNKNOWN;
+    if (lacks & TRACE_LACKS_RESERVED)
+        usage->pooled.held = usage->whole.held = UNKNOWN;
 }
 
 static void finish(void *measurement, struct pass *pass)

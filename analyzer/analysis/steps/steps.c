@@ -25,6 +25,7 @@ struct step_finder {
     struct cutter cutter;   /* and where that stands. */
     uint64_t time, first_gap_event, last_gap_event;
     bool has_backward, has_python;
+    bool lacks_stacks;                 /* So nothing can be seen to recur. */
     bool has_freed, dropped_gradients; /* Since the latest visit began. */
     bool has_ended, ended_in_failure;
 };
@@ -137,6 +138,7 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
     finder->has_freed = finder->dropped_gradients = false;
     finder->has_backward |= role == ROLE_BACKWARD;
     finder->has_python |= path->has_python;
+    finder->lacks_stacks = model->trace->lacks & TRACE_LACKS_STACKS;
 }
 
 static void observe_free(struct step_finder *finder, const struct model *model,
@@ -224,7 +226,8 @@ struct steps step_finder_result(const struct step_finder *finder)
     }
     cut_visits(finder, &pattern, &cutter);
     cutter_finish(&cutter, &pattern, was_cut_short);
-    if (are_layers(finder, &pattern, cutter.steps.count))
+    if (are_layers(finder, &pattern, cutter.steps.count) ||
+        (finder->lacks_stacks && !pattern_is_training(&pattern)))
         cutter.steps.count = 0;
     steps.source = cutter.steps.count ? pattern.source : STEPS_NONE;
     steps.list = cutter.steps;

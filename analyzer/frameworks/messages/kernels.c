@@ -13,16 +13,18 @@ static const struct meaning shared_memory = {
                           0}),
 };
 
+static const char *const shared_details[] = {
+    "Required: {needed#}, Hardware limit: {limit#}",
+    "Required: {needed#} Hardware limit: {limit#}",
+    "Ignoring this choice{harmless=}",
+    NULL,
+};
+
 const struct program triton_program = {
     .source.name = "Triton",
-    .source.formats = FORMATS({"out of resource: shared memory{shared=}", FORMAT_OPENS,
-                               DETAILS("Required: {needed#}", "Hardware limit: {limit#}",
-                                       "Ignoring this choice{harmless=}"),
-                               &shared_memory},
-                              {"out of resource: triton_{shared=}", FORMAT_OPENS,
-                               DETAILS("Required: {needed#}", "Hardware limit: {limit#}",
-                                       "Ignoring this choice{harmless=}"),
-                               &shared_memory}),
+    .source.formats = FORMATS(
+        {"out of resource: shared memory{shared=}", FORMAT_OPENS, shared_details, &shared_memory},
+        {"out of resource: triton_{shared=}", FORMAT_OPENS, shared_details, &shared_memory}),
 };
 
 static const struct meaning workspace = {

@@ -116,8 +116,7 @@ static bool join(struct failure *failure, const struct failure *added)
         const struct oom_message vaguer = role < message->format->role ? *message : *part;
 
         *message = role < message->format->role ? *part : *message;
-        for (int i = 0;
-             i < (message->format->role == vaguer.format->role ? FIGURE_COUNT : FIGURE_HOST); i++)
+        for (int i = 0; i <= FIGURE_GPU; i++)
             message->figures[i] = known_or(message->figures[i], vaguer.figures[i]);
     }
     message->stack = stack;

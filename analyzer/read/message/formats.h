@@ -15,7 +15,7 @@
     F(TOKENS) F(FITTING)         /* A context's length or a count of requests; what fits. */    \
     F(PEAK_ALLOCATED) F(PEAK_RESERVED) F(STRANDED) F(OOMS)                                      \
     /* The rest are known only where they hold. */                                              \
-    F(HOST) F(GPU) F(SHARED)     /* Whose memory it was. */                                     \
+    F(GPU) F(HOST) F(SHARED)     /* Whose memory it was. */                                     \
     F(LIMITED) F(CROWDED)        /* A limit refused it; others hold the card. */                \
     F(ABSURD) F(EXPANDABLE)      /* Too large to print; PyTorch's setting is on. */             \
     F(HARMLESS) F(FATAL)         /* The program made do with less; it gave up. */

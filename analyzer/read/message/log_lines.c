@@ -150,7 +150,8 @@ static void finish_line(struct line_cutter *cutter)
         const char *line = strsep(&rest, "\n\r");
 
         /* What follows a JSON string's last line break is no line of the program's. */
-        if (line[strspn(line, " ")] && !(line[0] == '"' && strchr(",}", line[1])))
+        if (line[strspn(line, " ")] &&
+            !(line[0] == '"' && strchr(",}", line[1]) && strncmp(line, "\", line", 7) != 0))
             cutter->handle(cutter->context, line, cutter->number);
     }
 }

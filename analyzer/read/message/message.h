@@ -30,7 +30,7 @@ typedef ARRAY(struct oom_message) message_list;
 
 struct log {
     message_list messages; /* In the log's order, and at least one. */
-    uint64_t sources_seen; /* A bit for each source that left a sign or a message, by its place. */
+    uint64_t sources_seen; /* A bit for each source that left a sign, by its place in the list. */
 };
 
 extern const struct input_format log_format;

@@ -53,12 +53,17 @@ static struct log_word read_word(const char *text, size_t at)
         word.hash = MIX(word.hash, run);
         word.shape = MIX(word.shape, digits ? '0' : run);
         word.has_digit |= digits > 0;
-        word.is_stamp |= joins || (digits >= 10 && digits == at - start);
+        word.is_stamp |= joins;
+        word.is_clock |= digits >= 10 && digits == at - start;
         ends = !joins && (text[start] == ':' || (text[start] == ']' && text[at] != ':'));
     }
     word.end = (uint16_t)at;
+
+    const char *point = text + word.start + strspn(text + word.start, "[" DIGITS);
+    word.is_clock |= *point == '.' && isdigit((unsigned char)point[1]) &&
+                     strchr("] \ts", point[1 + strspn(point + 1, DIGITS)]);
     if (is_level(text + word.start, at - word.start))
-        word = (struct log_word){0, 0, word.start, word.end, word.has_digit, true};
+        word = (struct log_word){0, 0, word.start, word.end, word.has_digit, true, false};
     return word;
 }
 
@@ -174,7 +179,20 @@ void prefix_name_writer(const struct prefix *prefix, size_t offset, struct oom_m
 static bool may_count_on(const char *one, const char *other)
 {
     return !strchr(" \t", one[strspn(one, DIGITS ".")]) ||
-           fabs(strtod(one, NULL) - strtod(other, NULL)) < NEAR_LINES;
+           fabs(strtod(one, NULL) - strtod(other, NULL)) < NEAR_LINES + strtod(one, NULL) * 1e-8;
+}
+
+/* Whether the word, which is unlike the prefix's, starts another writer's. */
+static bool is_strange(const struct prefix *prefix, int64_t index, int place, char own_end)
+{
+    const struct log_line *line = window_line(prefix->window, index);
+    const struct log_word *word = &line->words[place];
+    const char end = line->text[word->end - 1];
+
+    return (word->is_stamp && word->has_digit) ||
+           ((own_end == end || (isalnum(own_end) && isalnum(end)) ||
+             !isalnum(line->text[word->start])) &&
+            recurs(prefix->window, index, place, prefix->word_count, 2));
 }
 
 enum kinship prefix_compare(const struct prefix *prefix, int64_t index, const char **text)
@@ -186,29 +204,29 @@ enum kinship prefix_compare(const struct prefix *prefix, int64_t index, const ch
     for (*text = line->text; place < prefix->word_count && place < line->word_count; place++) {
         const struct log_word *own = &first->words[place], *word = &line->words[place];
         const char *own_text = first->text + own->start, *word_text = line->text + word->start;
-        const bool is_alike = own->shape == word->shape;
-        const bool is_clock =
-            is_alike && memchr(own_text, '.', own->end - own->start) &&
-            strcspn(own_text, ".") + 1 + strspn(strchr(own_text, '.') + 1, DIGITS) + 2 >=
-                (size_t)(own->end - own->start);
+        const char own_end = first->text[own->end - 1];
 
-        if (own->hash != word->hash && !(own->is_stamp && word->is_stamp) &&
-            !(is_clock && may_count_on(own_text, word_text))) {
-            const char own_end = first->text[own->end - 1], end = line->text[word->end - 1];
-            const bool is_label = prefix->labels >> place & 1;
-
-            if (is_alike &&
-                (is_label || recurs(prefix->window, index, place, prefix->word_count, 1)))
+        if (own_end == ':' && place + 1 == prefix->word_count &&
+            !strncmp(own_text, word_text, own->end - own->start)) {
+            *text = word_text + (own->end - own->start); /* A figure may follow without a blank. */
+            return KIN_WHOLE;
+        }
+        if (own->hash != word->hash &&
+            !(own->is_stamp && own->hash && word->is_stamp && word->hash)) {
+            if (own->shape != word->shape && prefix->labels >> place &&
+                is_strange(prefix, index, place, own_end))
                 return KIN_OTHER;
-            if (!is_alike && prefix->labels >> place &&
-                ((word->is_stamp && word->has_digit) ||
-                 ((own_end == end || (isalnum(own_end) && isalnum(end)) || !isalnum(*word_text)) &&
-                  recurs(prefix->window, index, place, prefix->word_count, 2))))
+            /* A counter's value never comes again, and a clock's may. */
+            if (own->shape == word->shape && !own->is_clock &&
+                (prefix->labels >> place & 1 ||
+                 recurs(prefix->window, index, place, prefix->word_count, 1)))
                 return KIN_OTHER;
-            if (!is_alike || !may_count_on(own_text, word_text))
+            if (own->shape != word->shape || !may_count_on(own_text, word_text))
                 break;
         }
         *text = line->text + word->end;
     }
-    return (uint64_t)prefix->labels >> place ? KIN_PART : KIN_WHOLE;
+    return !((uint64_t)prefix->labels >> place)    ? KIN_WHOLE
+           : place > __builtin_ctz(prefix->labels) ? KIN_PART
+                                                   : KIN_NONE;
 }

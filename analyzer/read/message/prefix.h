@@ -19,6 +19,7 @@ struct log_line {
         uint32_t hash, shape; /* The second leaves out numbers. */
         uint16_t start, end;
         bool has_digit, is_stamp; /* A stamp is a time, a level or a place in the source. */
+        bool is_clock;            /* Seconds with a fraction, or a count since 1970. */
     } words[MOST_WORDS];
 };
 
@@ -37,7 +38,8 @@ struct prefix {
 
 enum kinship {
     KIN_WHOLE, /* The line has the prefix. */
-    KIN_PART,  /* It lacks some, and is nobody else's: it may be the wrapped end of a line. */
+    KIN_PART,  /* It has the first label, and is nobody else's. */
+    KIN_NONE,  /* It is probably the wrapped end of the line before it. */
     KIN_OTHER,
 };
 

@@ -10,6 +10,7 @@
 #include "read/message/traceback.h"
 
 #define LINES_AHEAD 1024
+#define MOST_WRITERS 256 /* That take turns. */
 /* How far apart, in squeezed characters, the parts of one message can be. */
 #define REACH 700
 #define VAGUE_REACH 70
@@ -17,7 +18,7 @@
 
 struct row {
     const struct message_format *format;
-    size_t source;
+    const struct message_source *source;
     char head[24];  /* How its opening starts, squeezed. */
     uint16_t later; /* The next row that starts with the same two characters, plus one. */
 };
@@ -43,65 +44,55 @@ struct scanner {
     int64_t last_opened; /* The line in which the latest full message began, plus one. */
 };
 
-static void add_text(struct scanner *scanner, int64_t index, const char *text)
+/* Whether a string of a JSON record ends here, and another field follows. */
+static bool ends_field(const char *text)
+{
+    const char *key = *text == '"' && text[1] == ',' ? text + 2 + (text[2] == ' ') : "";
+
+    return *key == '"' && !strncmp(strchrnul(key + 1, '"'), "\":", 2);
+}
+
+/* Returns where it stopped. */
+static const char *add_text(struct scanner *scanner, int64_t index, const char *text)
 {
     const char *line = window_line(&scanner->window, index)->text;
     /* A line of nothing but digits is the rest of a number. */
-    char gap = text[strspn(text, "0123456789 ")] ? '\n' : 0;
+    int gap = text[strspn(text, "0123456789 ")] ? '\n' : -1;
     size_t count = scanner->text.count;
 
     array_reserve(&scanner->text, count + 2 * strlen(text) + 1);
     array_reserve(&scanner->origins, scanner->text.capacity);
-    for (; *text; text++) {
-        const struct origin origin = {(uint16_t)(index - scanner->prefix.index),
-                                      (uint16_t)(text - line)};
+    for (; *text && !ends_field(text); text++) {
         const char kept = pattern_squeeze(*text);
+        struct origin *origin = &scanner->origins.items[count];
 
-        if (index > scanner->prefix.index && *text == '"' && text[1] == ',' &&
-            strspn(text + 2, " \"") && strchr(text + 2, ':'))
-            break; /* The other fields of a JSON record. */
-        if (gap && isdigit(kept) && count && isdigit(scanner->text.items[count - 1])) {
-            scanner->origins.items[count] = origin;
-            scanner->text.items[count++] = gap;
-        }
-        gap =
-            (char)(kept                                                                     ? 0
-                   : gap || !count || scanner->origins.items[count - 1].line != origin.line ? gap
-                                                                                            : ' ');
-        scanner->origins.items[count] = origin;
+        origin[0] = origin[1] = (struct origin){index - scanner->prefix.index, text - line};
+        if (gap > 0 && isdigit(kept) && count && isdigit(scanner->text.items[count - 1]))
+            scanner->text.items[count++] = (char)gap;
         scanner->text.items[count] = kept;
         count += kept != 0;
+        gap = kept ? 0 : gap ? gap : ' ';
     }
     scanner->text.items[scanner->text.count = count] = '\0';
+    return text;
 }
 
 static void extend(struct scanner *scanner, size_t length)
 {
     for (; scanner->text.count < length && scanner->next < scanner->window.end; scanner->next++) {
+        if (scanner->next > scanner->prefix.index +
+                                scanner->origins.items[scanner->text.count - 1].line + MOST_WRITERS)
+            return;
+
         const char *text;
         const enum kinship kinship = prefix_compare(&scanner->prefix, scanner->next, &text);
 
         scanner->after_stranger = kinship == KIN_OTHER ||
-                                  (kinship == KIN_PART && scanner->after_stranger) ||
+                                  (kinship == KIN_NONE && scanner->after_stranger) ||
                                   window_line(&scanner->window, scanner->next)->claimed;
         if (!scanner->after_stranger)
             add_text(scanner, scanner->next, text);
     }
-}
-
-/* Whether an opening starts at `at`, or may once the text goes on. */
-static bool may_open(const struct scanner *scanner, size_t at)
-{
-    const char *text = scanner->text.items + at;
-
-    for (size_t next = scanner->first_row[(int)text[0]][(int)text[1]]; next;) {
-        const struct row *row = &scanner->rows.items[next - 1];
-
-        if (!strncmp(row->head, text, strnlen(text, strlen(row->head))))
-            return true;
-        next = row->later;
-    }
-    return false;
 }
 
 /* Neither "room" nor "layout of memory" is about running out. */
@@ -112,6 +103,21 @@ static bool starts_word(struct scanner *scanner, size_t at)
 
     return !origin.offset || !isalpha((unsigned char)text[origin.offset - 1]) ||
            (islower(text[origin.offset - 1]) && isupper(text[origin.offset]));
+}
+
+/* Whether an opening starts at `at`, or may once the text goes on. */
+static bool may_open(struct scanner *scanner, size_t at)
+{
+    const char *text = scanner->text.items + at;
+
+    for (size_t next = scanner->first_row[(int)text[0]][(int)text[1]]; next;) {
+        const struct row *row = &scanner->rows.items[next - 1];
+
+        if (!strncmp(row->head, text, strnlen(text, strlen(row->head))))
+            return strnlen(text, 4) == 4 || starts_word(scanner, at);
+        next = row->later;
+    }
+    return false;
 }
 
 /* Returns the row with the longest match, or NULL. */
@@ -176,45 +182,37 @@ static size_t read_details(struct scanner *scanner, struct oom_message *message,
 static size_t read_message(struct scanner *scanner, const struct row *row, size_t at, size_t own)
 {
     const int64_t index = scanner->prefix.index;
-    struct oom_message opened = {.source = scanner->sources[row->source],
-                                 .format = row->format,
-                                 .count = 1,
-                                 .line = window_line(&scanner->window, index)->number};
-    const size_t opening_end =
-        at + pattern_match(row->format->opening, scanner->text.items + at, opened.figures);
-    /* Writers without a prefix may be mixed beyond telling, and then only the first line counts. */
-    const bool is_doubtful =
-        !scanner->prefix.labels && scanner->last_opened && index <= scanner->last_opened;
+    const char *text = scanner->text.items + at;
+    struct oom_message message = {.source = row->source, .format = row->format, .count = 1};
+    size_t end = at + pattern_match(row->format->opening, text, message.figures);
 
-    prefix_name_writer(&scanner->prefix, scanner->origins.items[at].offset, &opened);
-    opened.stack = traceback_before(&scanner->tracebacks, &scanner->prefix);
-
-    struct oom_message message = opened;
-    size_t end = read_details(scanner, &message, opening_end, is_doubtful);
-    if (!end) {
-        scanner->text.items[scanner->text.count = own > opening_end ? own : opening_end] = '\0';
-        scanner->next = scanner->window.end;
-        message = opened;
-        end = read_details(scanner, &message, opening_end, false);
-    }
-    if (!message_is_vague(&message)) {
+    message.line = window_line(&scanner->window, index)->number;
+    message.stack = traceback_before(&scanner->tracebacks, &scanner->prefix);
+    prefix_name_writer(&scanner->prefix, scanner->origins.items[at].offset, &message);
+    if (message_is_vague(&message)) {
+        read_details(scanner, &message, at + 1, false);
+        /* A better opening may overlap it. */
+        end = row->format->role == FORMAT_VAGUE ? at + 1 : end < own ? end : own;
+    } else {
+        /* Writers without labels may be mixed beyond telling, and then only this line counts. */
+        if (!scanner->prefix.labels && index && index <= scanner->last_opened &&
+            !read_details(scanner, &(struct oom_message){.format = row->format}, end, true)) {
+            scanner->text.items[scanner->text.count = own > end ? own : end] = '\0';
+            scanner->next = scanner->window.end;
+        }
+        end = read_details(scanner, &message, end, false);
         scanner->last_opened = index + 1;
-        scanner->log->sources_seen |= (uint64_t)1 << row->source;
     }
     failures_add(&scanner->failures, &message, index);
-    /* A better opening may overlap a vague one, or lie among its details. */
-    return row->format->role == FORMAT_VAGUE ? at + 1
-           : message_is_vague(&message)      ? opening_end
-                                             : end;
+    return end;
 }
 
-static void scan_line(struct scanner *scanner, int64_t index)
+/* Returns where the next field of the line starts, or its end. */
+static const char *scan_field(struct scanner *scanner, int64_t index, const char *text)
 {
-    const struct log_line *line = window_line(&scanner->window, index);
-
     scanner->prefix.index = index;
     scanner->text.count = 0;
-    add_text(scanner, index, line->text + line->claimed);
+    text = add_text(scanner, index, text);
     for (size_t at = 0, own = scanner->text.count, length; at < own; at++) {
         if (!may_open(scanner, at))
             continue;
@@ -233,6 +231,15 @@ static void scan_line(struct scanner *scanner, int64_t index)
         }
         scanner->text.items[scanner->text.count = own] = '\0';
     }
+    return text + (*text != '\0');
+}
+
+static void scan_line(struct scanner *scanner, int64_t index)
+{
+    const struct log_line *line = window_line(&scanner->window, index);
+
+    for (const char *text = line->text + line->claimed; *text;)
+        text = scan_field(scanner, index, text);
 }
 
 void scanner_add_line(void *context, const char *text, int64_t number)
@@ -275,7 +282,7 @@ struct scanner *scanner_create(struct trace *trace, struct log *log)
     for (size_t i = 0; scanner->sources[i]; i++) {
         for (const struct message_format *format = scanner->sources[i]->formats;
              format && format->opening; format++)
-            add_row(scanner, (struct row){format, i, "", 0});
+            add_row(scanner, (struct row){format, scanner->sources[i], "", 0});
     }
     return scanner;
 }

@@ -13,7 +13,7 @@
 /* The groups are the file, the line and the function. Wrapping drops blanks. Where the line is
  * missing, an arrow in the source points at it. */
 static const char *const frame_forms[FRAME_FORMS] = {
-    "^File *\"(.+)\", *line *([0-9]+), *in *([^ \"]+)",
+    "^File *\"?([^\"]+)\"?, *line *([0-9]+), *in *([^ \"]+)",
     "^File ([^\"]+):([0-9]+), *in *([^ (]+)",
     "^File ([^\"]+):([0-9]+)$()",
     "^(Cell In ?\\[[0-9 ]*\\]), line ([0-9]+),? ?i?n? ?([^(]*)",

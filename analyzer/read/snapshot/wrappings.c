@@ -76,6 +76,13 @@ bool snapshot_recognises(const uint8_t *head, size_t length)
            is_json(head, length);
 }
 
+bool snapshot_is_doubtful(const uint8_t *head, size_t length)
+{
+    return !find_embedded(head, length) &&
+           !memmem(head, length, "segment_type", strlen("segment_type")) &&
+           !memmem(head, length, "device_traces", strlen("device_traces"));
+}
+
 /* May put a layer on the source. */
 static bool parse(struct pickle *pickle, struct byte_source **source, size_t length,
                   struct tables *tables, struct error *error)

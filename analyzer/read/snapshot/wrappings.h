@@ -11,6 +11,9 @@ bool snapshot_recognises(const uint8_t *head, size_t length);
 /* It may as well be a checkpoint. */
 bool snapshot_is_from_torch_save(const uint8_t *head, size_t length);
 
+/* For a head that is recognised: it has none of a snapshot's keys. */
+bool snapshot_is_doubtful(const uint8_t *head, size_t length);
+
 /* The error's words follow the file's name. */
 bool snapshot_load(struct trace *trace, struct snapshot *snapshot, struct error *error);
 

@@ -106,6 +106,9 @@ static void print_headroom(const struct text_view *view, struct results *results
     if (!results->has_history)
         terminal_line(terminal, STYLE_BOLD, "%s: this input has no history, so it shows no OOM.",
                       label.text);
+    else if (!is_known(device->peak_footprint))
+        terminal_line(terminal, STYLE_BOLD,
+                      "%s: this input records no failures, so it shows no OOM.", label.text);
     else
         terminal_line(terminal, STYLE_BOLD, "%s did not run out of memory%s.", label.text,
                       results->caveats.complete ? "" : " in what was recorded");
@@ -116,8 +119,9 @@ static void print_headroom(const struct text_view *view, struct results *results
     else
         terminal_line(terminal, STYLE_PLAIN,
                       "Headroom: unknown, since the input does not say how much of the card was "
-                      "free. The process held %s at its fullest.",
-                      SIZE_TEXT(device->peak_footprint));
+                      "free. The process held %s%s at its fullest.",
+                      is_known(device->peak_footprint) ? "" : "at least ",
+                      SIZE_TEXT(known_or(device->peak_footprint, device->peak_live)));
     if (is_known(headroom) && device_live_headroom(device) > headroom + ledger->reserved / 50)
         terminal_line(
             terminal, STYLE_PLAIN,

@@ -133,6 +133,9 @@ void print_chart(const struct terminal *terminal, const struct timeline *timelin
         terminal_line(terminal, STYLE_PLAIN, "█ allocated or direct, up to %s   ░ held, up to %s",
                       SIZE_TEXT(highest(timeline, live_of)),
                       SIZE_TEXT(highest(timeline, footprint_of)));
+    else if (!is_known(highest(timeline, reserved_of)))
+        terminal_line(terminal, STYLE_PLAIN, "█ allocated, up to %s",
+                      SIZE_TEXT(highest(timeline, allocated_of)));
     else
         terminal_line(terminal, STYLE_PLAIN, "█ allocated, up to %s   ░ reserved, up to %s",
                       SIZE_TEXT(highest(timeline, allocated_of)),

@@ -1,5 +1,5 @@
-"""Leaves PyTorch's own snapshots and error messages in the working folder, and prints its counters
-for each."""
+"""Leaves PyTorch's own snapshots, profiles and error messages in the working folder, and prints its
+counters for each."""
 
 import json
 import random
@@ -38,6 +38,18 @@ def start_afresh(settings):
     torch._C._accelerator_setAllocatorSettings(settings)
 
 
+def counters():
+    stats = torch.cuda.memory_stats()
+    return {
+        "allocations": stats["allocation.all.allocated"],
+        "peak_requested_bytes": stats["requested_bytes.all.peak"],
+        "peak_allocated_bytes": stats["allocated_bytes.all.peak"],
+        "peak_reserved_bytes": stats["reserved_bytes.all.peak"],
+        "final_allocated_bytes": stats["allocated_bytes.all.current"],
+        "final_reserved_bytes": stats["reserved_bytes.all.current"],
+    }
+
+
 def snapshot(name, settings=DEFAULTS, steps_before=0):
     start_afresh(settings)
     chooser, live = random.Random(name), []
@@ -48,16 +60,12 @@ def snapshot(name, settings=DEFAULTS, steps_before=0):
     churn(live, chooser, 1500)
     memory._dump_snapshot(f"{name}.pickle")
     Path(f"{name}.html").write_text(_memory_viz.trace_plot(memory._snapshot()))
+    if name == "mid_run":
+        torch.save(memory._snapshot(), "saved.pt")
+        torch.save(memory._snapshot(), "saved-old.pt", _use_new_zipfile_serialization=False)
+        Path("saved.json").write_text(json.dumps(memory._snapshot()))
     memory._record_memory_history(enabled=None)
-    stats = torch.cuda.memory_stats()
-    return {
-        "allocations": stats["allocation.all.allocated"],
-        "peak_requested_bytes": stats["requested_bytes.all.peak"],
-        "peak_allocated_bytes": stats["allocated_bytes.all.peak"],
-        "peak_reserved_bytes": stats["reserved_bytes.all.peak"],
-        "final_allocated_bytes": stats["allocated_bytes.all.current"],
-        "final_reserved_bytes": stats["reserved_bytes.all.current"],
-    }
+    return counters()
 
 
 def failure(name, size):
@@ -96,6 +104,37 @@ def failures():
     return found
 
 
+def profiled():
+    start_afresh(DEFAULTS)
+    model = torch.nn.Sequential(torch.nn.Linear(512, 2048), torch.nn.Linear(2048, 512)).cuda()
+    optimizer = torch.optim.Adam(model.parameters())
+    kept = []
+
+    def step():
+        kept.append(torch.ones(1024, 512, device="cuda"))  # mark: kept
+        model(kept[-1]).sum().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    step()
+    torch.cuda.reset_peak_memory_stats()
+    torch.cuda.reset_accumulated_memory_stats()
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU],
+        schedule=torch.profiler.schedule(wait=0, warmup=0, active=10, repeat=1),
+        profile_memory=True,
+        record_shapes=True,
+        with_stack=True,
+    ) as profiler:
+        for _ in range(10):
+            step()
+            profiler.step()
+    profiler.export_chrome_trace("profile.json")
+    for name in "timeline.json", "timeline.raw.json.gz":
+        profiler.export_memory_timeline(name, "cuda:0")
+    return counters() | {"peak_requested_bytes": None}
+
+
 snapshots = {
     "from_empty": snapshot("from_empty"),
     "mid_run": snapshot("mid_run", steps_before=300),
@@ -104,6 +143,13 @@ snapshots = {
     "expandable": snapshot("expandable", "expandable_segments:True", 300),
 }
 messages = failures()
+Path("summary.log").write_text(torch.cuda.memory_summary())
+summary = {"ooms": torch.cuda.memory_stats()["num_ooms"], "reserved": torch.cuda.memory_reserved()}
+profile = profiled()
 torch.save({"weight": torch.zeros(2)}, "zip.pt")
 torch.save({"weight": torch.zeros(2)}, "legacy.pt", _use_new_zipfile_serialization=False)
-print(json.dumps({"snapshots": snapshots, "messages": messages}))
+print(
+    json.dumps(
+        {"snapshots": snapshots, "messages": messages, "profile": profile, "summary": summary}
+    )
+)
