@@ -71,6 +71,8 @@ enum vrt_kind {
     VRT_NEIGHBOUR = 36,
     VRT_LAUNCHES = 37,
     VRT_READBACK = 38,
+    VRT_BAD_FREE = 44,
+    VRT_ABANDONED = 45,
 
     /* Events of the program. */
     VRT_SWITCH_THREAD = 48,
@@ -156,6 +158,16 @@ enum vrt_keeper_kind {
     VRT_KEEPER_EXCEPTION = 5,
     VRT_KEEPER_NATIVE = 6,
 };
+
+enum vrt_bad_free_kind {
+    VRT_BAD_FREE_UNKNOWN_ADDRESS = 0,
+    VRT_BAD_FREE_DOUBLE = 1,
+    VRT_BAD_FREE_INTERIOR = 2,
+    VRT_BAD_FREE_MISMATCHED = 3,
+};
+
+/* A trace without it says nothing of bad frees, or of abandoned memory. */
+#define VRT_CHECKS_FREES_PROPERTY "checks_frees"
 
 enum vrt_gap_reason { VRT_GAP_MAX_SIZE = 1, VRT_GAP_WRITE_FAILED = 2, VRT_GAP_OVERRUN = 3 };
 
@@ -296,6 +308,21 @@ struct vrt_readback {
     uint64_t device, stack, size;
 };
 
+/* In these two, the first fields are the subject, and the counts are its totals so far. */
+#define VRT_BAD_FREE_SUBJECT_FIELDS 4
+#define VRT_ABANDONED_SUBJECT_FIELDS 3
+
+struct vrt_bad_free {
+    uint64_t kind, stack, alloc_stack, free_stack;
+    uint64_t count, device, memory, size, offset;
+};
+
+/* Direct allocations that ended with their context. */
+struct vrt_abandoned {
+    uint64_t device, stack, memory;
+    uint64_t blocks, bytes;
+};
+
 struct vrt_switch_thread {
     uint64_t thread;
 };
@@ -367,6 +394,8 @@ struct vrt_record {
         struct vrt_neighbour neighbour;
         struct vrt_launches launches;
         struct vrt_readback readback;
+        struct vrt_bad_free bad_free;
+        struct vrt_abandoned abandoned;
         struct vrt_switch_thread switch_thread;
         struct vrt_step step;
         struct vrt_range range;

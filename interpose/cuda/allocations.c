@@ -2,6 +2,7 @@
 
 #include "cuda/driver_pools.h"
 #include "cuda/failures.h"
+#include "cuda/frees.h"
 #include "cuda/sampler.h"
 #include "pools/pool.h"
 #include "stack/stack.h"
@@ -63,6 +64,7 @@ struct allocation allocation_record(struct attempt attempt, CUresult result, uin
         if (allocation.awaits_mapping)
             allocation.record.pool = likely_pool;
         recorder_lock();
+        frees_settle();
         record_success(&allocation);
         recorder_unlock();
         sample_if_direct(attempt, &allocation);
@@ -92,22 +94,41 @@ void allocation_settle_pool(struct allocation *allocation, uint32_t pool)
     allocation->awaits_mapping = false;
 }
 
+static struct target target_of(const struct allocation *kept)
+{
+    const struct vrt_driver_alloc *alloc = &kept->record;
+
+    return (struct target){table_key_of(kept), alloc->size, (uint32_t)alloc->stack,
+                           (uint16_t)alloc->device, (uint8_t)alloc->memory};
+}
+
+static void end_life(const struct allocation *kept, uint32_t stack)
+{
+    misuse_note_free(target_of(kept), stack);
+    allocation_record_free(kept, stack);
+}
+
+static void abandon(const struct allocation *kept, uint32_t stack)
+{
+    if (!kept->record.pool && kept->record.memory != VRT_MEMORY_IMPORTED)
+        misuse_record_abandoned(&kept->record);
+    end_life(kept, stack);
+}
+
 static void keep(uint64_t key, struct allocation *allocation)
 {
-    recorder_lock();
-
     struct allocation *kept = table_add(&allocations, key, sizeof *kept);
+
     if (kept && kept->references && kept->record.memory == VRT_MEMORY_IMPORTED &&
         allocation->record.memory == VRT_MEMORY_IMPORTED) {
         kept->references++;
     } else if (kept) {
         /* Its context is ending on another thread, which has yet to say so. */
         if (kept->references)
-            allocation_record_free(kept, 0);
+            abandon(kept, 0);
         record_success(allocation);
         *kept = *allocation;
     }
-    recorder_unlock();
 }
 
 CUresult allocation_add(struct attempt attempt, CUresult result, uint64_t key)
@@ -116,54 +137,45 @@ CUresult allocation_add(struct attempt attempt, CUresult result, uint64_t key)
         describe(attempt, result, attempt.memory == VRT_MEMORY_ARRAY ? 0 : key);
 
     if (allocation.references && key) {
+        recorder_lock();
+        frees_settle();
         keep(key, &allocation);
+        recorder_unlock();
         sample_if_direct(attempt, &allocation);
     }
     return result;
 }
 
-/* Kernels may have been loaded since the last sample, and this may be the end of the peak. */
-static void sample_before_direct_free(uint64_t key)
+struct allocation allocation_at(uint64_t key)
 {
-    recorder_lock();
-
     const struct allocation *kept = table_find(&allocations, key);
-    bool is_direct = kept && !kept->record.pool && vrt_is_on_card(kept->record.memory);
-    recorder_unlock();
-    if (is_direct)
-        sample_current(sample_after_growth);
+
+    return kept ? *kept : (struct allocation){0};
 }
 
-struct allocation allocation_remove(uint64_t key)
+struct target allocation_holding(uint64_t key)
 {
-    struct allocation removed = {0};
+    for (const struct allocation *kept = NULL; (kept = table_next(&allocations, kept));) {
+        if (target_holds(target_of(kept), key))
+            return target_of(kept);
+    }
+    return (struct target){0};
+}
 
-    if (!recorder_started() || !key)
-        return removed;
-    sample_before_direct_free(key);
-
-    uint32_t stack = stack_capture();
-    recorder_lock();
-
+void allocation_drop(uint64_t key, uint32_t stack)
+{
     struct allocation *kept = table_find(&allocations, key);
-    if (kept) {
-        removed = *kept;
-        if (--kept->references == 0) {
-            table_remove(&allocations, kept);
-            allocation_record_free(&removed, stack);
-        }
+
+    if (kept && --kept->references == 0) {
+        end_life(kept, stack);
+        table_remove(&allocations, kept);
     }
-    recorder_unlock();
-    return removed;
 }
 
-CUresult allocation_confirm(CUresult result, uint64_t key, struct allocation removed)
+void allocation_restore(uint64_t key, struct allocation dropped)
 {
-    if (removed.references && result != CUDA_SUCCESS && result != CUDA_ERROR_DEINITIALIZED) {
-        removed.references = 1;
-        keep(key, &removed);
-    }
-    return result;
+    dropped.references = 1;
+    keep(key, &dropped);
 }
 
 void allocations_end_context(CUcontext context)
@@ -173,12 +185,13 @@ void allocations_end_context(CUcontext context)
 
     uint32_t stack = stack_capture();
     recorder_lock();
+    frees_settle();
     for (struct allocation *kept = table_next(&allocations, NULL); kept;) {
         if (kept->context != context) {
             kept = table_next(&allocations, kept);
             continue;
         }
-        allocation_record_free(kept, stack);
+        abandon(kept, stack);
         kept = table_remove_and_next(&allocations, kept);
     }
     recorder_unlock();

@@ -1,12 +1,9 @@
-/* The driver's live allocations, and their records.
- *
- * A free is recorded before the driver sees it and an allocation after, because the driver can hand
- * the same address to another thread at once. */
+/* The driver's live allocations, and their records. frees.h keeps frees in order with them. */
 #ifndef VRAMTRACE_CUDA_ALLOCATIONS_H
 #define VRAMTRACE_CUDA_ALLOCATIONS_H
 
 #include "cuda/devices.h"
-#include "trace_format.h"
+#include "cuda/misuse.h"
 
 struct allocation {
     struct vrt_driver_alloc record; /* Its id is 0 if there is no such allocation. */
@@ -34,17 +31,11 @@ void allocation_settle_pool(struct allocation *allocation, uint32_t pool);
  * handle. Opening imported memory again adds a reference. Returns the result. */
 CUresult allocation_add(struct attempt attempt, CUresult result, uint64_t key);
 
-/* Drops a reference before the real call. allocation_confirm undoes that if the call then fails. */
-struct allocation allocation_remove(uint64_t key);
-CUresult allocation_confirm(CUresult result, uint64_t key, struct allocation removed);
-
-/* The result of `call`, which frees `key`. */
-#define FREEING(key, call)                                                         \
-    ({                                                                             \
-        struct allocation removed_allocation = allocation_remove((uint64_t)(key)); \
-                                                                                   \
-        allocation_confirm((call), (uint64_t)(key), removed_allocation);           \
-    })
+/* For these four, the caller holds the lock. The first two give zeros if there is none. */
+struct allocation allocation_at(uint64_t key);
+struct target allocation_holding(uint64_t key);
+void allocation_drop(uint64_t key, uint32_t stack); /* One reference. */
+void allocation_restore(uint64_t key, struct allocation dropped);
 
 void allocations_end_context(CUcontext context);
 

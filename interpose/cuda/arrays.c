@@ -2,6 +2,7 @@
  * descriptor, without the driver's padding. */
 #include "cuda/allocations.h"
 #include "cuda/capacity.h"
+#include "cuda/frees.h"
 #include "cuda/virtual_memory.h"
 
 /* Ranges of CUarray_format. Those not listed are video formats, of about two bytes a pixel. */
@@ -97,7 +98,8 @@ HOOK(cuMipmappedArrayCreate,
      (array, descriptor, levels),
      CREATING(array, estimate_size(descriptor, levels), real(array, descriptor, levels)))
 
-HOOK(cuArrayDestroy, (CUarray array), (array), destroyed(FREEING(array, real(array)), array))
+HOOK(cuArrayDestroy, (CUarray array), (array),
+     destroyed(FREEING(array, FREES_ARRAY, real(array)), array))
 
 HOOK(cuMipmappedArrayDestroy, (CUmipmappedArray array), (array),
-     destroyed(FREEING(array, real(array)), array))
+     destroyed(FREEING(array, FREES_ARRAY, real(array)), array))

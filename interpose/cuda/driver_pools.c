@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "cuda/capture.h"
+#include "cuda/frees.h"
 #include "cuda/sampler.h"
 #include "pools/adapters.h"
 #include "pools/pool.h"
@@ -199,6 +200,7 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
         driver_pools_refresh_beside(pool);
     block.layer = torch_layer_of_request();
     recorder_lock();
+    frees_settle();
 
     /* A graph that is launched again frees what its last launch left. */
     struct driver_block *previous = table_find(&blocks, address);
@@ -208,6 +210,7 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
     struct known_pool *known = use(pool);
     if (known) {
         block.pool = known->id;
+        block.device = known->on_host ? 0 : (uint16_t)known->pool.device->id;
         block.shape = torch_shape_of(block.size, false);
         grew = set_reserved(known, reserved, block.size);
         record_block(address, &block);
@@ -218,34 +221,54 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
         sample_after_growth(pool.device);
 }
 
-struct driver_block driver_pools_remove_block(CUdeviceptr address)
+struct driver_block driver_pools_block_at(CUdeviceptr address)
 {
-    struct driver_block removed = {0};
+    const struct driver_block *block = table_find(&blocks, address);
 
+    return block ? *block : (struct driver_block){0};
+}
+
+static struct target target_of(const struct driver_block *kept)
+{
+    return (struct target){table_key_of(kept), kept->size, kept->stack, kept->device,
+                           VRT_MEMORY_DEVICE};
+}
+
+struct target driver_pools_block_holding(CUdeviceptr address)
+{
+    for (const struct driver_block *kept = NULL; (kept = table_next(&blocks, kept));) {
+        if (target_holds(target_of(kept), address))
+            return target_of(kept);
+    }
+    return (struct target){0};
+}
+
+bool driver_pools_drop_block(CUdeviceptr address, uint32_t stack)
+{
+    struct driver_block *block = table_find(&blocks, address);
+
+    if (!block)
+        return false;
+    misuse_note_free(target_of(block), stack);
+    record_free(address, block, stack);
+    table_remove(&blocks, block);
+    return true;
+}
+
+void driver_pools_restore_block(CUdeviceptr address, const struct driver_block *dropped)
+{
+    record_block(address, dropped);
+}
+
+void driver_pools_remove_block(CUdeviceptr address)
+{
     if (!has_pools)
-        return removed;
+        return;
 
     uint32_t stack = stack_capture();
     recorder_lock();
-
-    struct driver_block *block = table_find(&blocks, address);
-    if (block) {
-        removed = *block;
-        record_free(address, block, stack);
-        table_remove(&blocks, block);
-    }
+    driver_pools_drop_block(address, stack);
     recorder_unlock();
-    return removed;
-}
-
-CUresult driver_pools_confirm(CUresult result, CUdeviceptr address, struct driver_block removed)
-{
-    if (removed.pool && result != CUDA_SUCCESS && result != CUDA_ERROR_DEINITIALIZED) {
-        recorder_lock();
-        record_block(address, &removed);
-        recorder_unlock();
-    }
-    return result;
 }
 
 void driver_pool_refresh(struct driver_pool pool)

@@ -4,6 +4,7 @@
 #define VRAMTRACE_CUDA_DRIVER_POOLS_H
 
 #include "cuda/devices.h"
+#include "cuda/misuse.h"
 
 /* A pool with no handle is its device's graph memory. */
 struct driver_pool {
@@ -26,14 +27,20 @@ struct driver_block {
     uint32_t stack;
     uint64_t size;
     CUstream stream;
+    uint16_t device; /* Its id in the trace, or 0 in a pool of host memory. */
     uint32_t layer, shape;
 };
 
 void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct driver_block block);
 
-/* Removes a block before the real call. The second function undoes that if the call then fails. */
-struct driver_block driver_pools_remove_block(CUdeviceptr address);
-CUresult driver_pools_confirm(CUresult result, CUdeviceptr address, struct driver_block removed);
+/* For a graph's free node. */
+void driver_pools_remove_block(CUdeviceptr address);
+
+/* For these four, the caller holds the lock. The first three give zeros if there is no block. */
+struct driver_block driver_pools_block_at(CUdeviceptr address);
+struct target driver_pools_block_holding(CUdeviceptr address);
+bool driver_pools_drop_block(CUdeviceptr address, uint32_t stack);
+void driver_pools_restore_block(CUdeviceptr address, const struct driver_block *dropped);
 
 /* Records any change in the pool's reserved bytes, or in any pool's. */
 void driver_pool_refresh(struct driver_pool pool);

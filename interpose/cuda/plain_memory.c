@@ -1,7 +1,7 @@
 /* Hooks for memory that is known by its address: device, managed, pinned and imported. */
 #include "cuda/allocations.h"
 #include "cuda/capacity.h"
-#include "cuda/stream_ordered.h"
+#include "cuda/frees.h"
 
 static CUresult allocate(__typeof__(cuMemAlloc_v2) *real, CUdeviceptr *address, size_t size)
 {
@@ -55,7 +55,7 @@ HOOK(cuMemAllocPitch_v2,
 HOOK(cuMemAllocManaged, (CUdeviceptr * address, size_t size, unsigned flags),
      (address, size, flags), added(real(address, size, flags), VRT_MEMORY_MANAGED, address, size))
 
-HOOK(cuMemFree_v2, (CUdeviceptr address), (address), FREEING_ANY(address, real(address)))
+HOOK(cuMemFree_v2, (CUdeviceptr address), (address), FREEING(address, FREES_DEVICE, real(address)))
 
 HOOK(cuMemAllocHost_v2, (void **address, size_t size), (address, size),
      added(real(address, size), VRT_MEMORY_PINNED_HOST, address, size))
@@ -63,18 +63,20 @@ HOOK(cuMemAllocHost_v2, (void **address, size_t size), (address, size),
 HOOK(cuMemHostAlloc, (void **address, size_t size, unsigned flags), (address, size, flags),
      added(real(address, size, flags), VRT_MEMORY_PINNED_HOST, address, size))
 
-HOOK(cuMemFreeHost, (void *address), (address), FREEING(address, real(address)))
+HOOK(cuMemFreeHost, (void *address), (address), FREEING(address, FREES_PINNED, real(address)))
 
 HOOK_PAIR(cuMemHostRegister, _v2, (void *address, size_t size, unsigned flags),
           (address, size, flags),
           added(real(address, size, flags), VRT_MEMORY_REGISTERED_HOST, &address, size))
 
-HOOK(cuMemHostUnregister, (void *address), (address), FREEING(address, real(address)))
+HOOK(cuMemHostUnregister, (void *address), (address),
+     FREEING(address, FREES_REGISTERED, real(address)))
 
 HOOK_PAIR(cuIpcOpenMemHandle, _v2, (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
           (address, handle, flags), imported(real(address, handle, flags), address))
 
-HOOK(cuIpcCloseMemHandle, (CUdeviceptr address), (address), FREEING(address, real(address)))
+HOOK(cuIpcCloseMemHandle, (CUdeviceptr address), (address),
+     FREEING(address, FREES_IMPORTED, real(address)))
 
 HOOK(cuMemPoolImportPointer,
      (CUdeviceptr * address, CUmemoryPool pool, CUmemPoolPtrExportData *data),

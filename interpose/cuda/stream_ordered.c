@@ -1,8 +1,7 @@
 /* Hooks for stream-ordered allocation. */
-#include "cuda/stream_ordered.h"
-
 #include "cuda/capacity.h"
 #include "cuda/capture.h"
+#include "cuda/frees.h"
 #include "cuda/graphs.h"
 #include "cuda/sampler.h"
 #include "stack/stack.h"
@@ -89,7 +88,7 @@ static CUresult free_on_stream(__typeof__(cuMemFreeAsync) *real, CUdeviceptr add
                                CUstream stream, CUstream meant)
 {
     return stream_is_capturing(meant) ? real(address, stream)
-                                      : FREEING_ANY(address, real(address, stream));
+                                      : FREEING(address, FREES_DEVICE, real(address, stream));
 }
 
 static CUresult pool_created(CUresult result, const CUmemoryPool *handle,

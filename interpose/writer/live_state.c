@@ -354,6 +354,12 @@ void live_state_apply(const struct vrt_record *event, uint64_t chunk_serial,
     case VRT_READBACK:
         keep_latest(event, 2);
         break;
+    case VRT_BAD_FREE:
+        keep_latest(event, VRT_BAD_FREE_SUBJECT_FIELDS);
+        break;
+    case VRT_ABANDONED:
+        keep_latest(event, VRT_ABANDONED_SUBJECT_FIELDS);
+        break;
     case VRT_SAMPLE:
         keep_sample(event);
         break;

@@ -123,6 +123,7 @@ void define_process_properties(const struct process_identity *identity, uint64_t
     define_number_property("pid", (uint64_t)identity->pid);
     define_number_property("parent_pid", (uint64_t)getppid());
     define_number_property("start_time", wall_clock_microseconds() - trace_time);
+    define_number_property(VRT_CHECKS_FREES_PROPERTY, 1);
     define_launch();
     if (settings()->capacity)
         define_number_property("capacity_limit", settings()->capacity);

@@ -4,6 +4,7 @@ v1-pytorch.vrt is of programs/tracer/torch_features.py, and its figures are PyTo
 v1-driver.vrt is of programs/tracer/endings.c, with the arguments `long 100`.
 v1-gap.vrt was written by support.made_trace, and has the kinds of record that the others lack.
 v2-occurrences.vrt is of endings.c, `long 20`, under --max-size.
+v2-frees.vrt was written by support.made_trace, and has bad frees and abandoned memory.
 v2-journal is of programs/tracer/deaths.c, `obey`, killed after three allocations. The unused end of
 its ring is cut off.
 
@@ -26,6 +27,7 @@ EXPECTED = {
     "v1-driver.vrt": (958, [501, 3, 4320893625, 4320893625, 4328521728], "endings.c", 83),
     "v1-gap.vrt": (18, [7, 1, 698 * MIB, 699 * MIB, 700 * MIB], "train.py", 10),
     "v2-occurrences.vrt": (167, [101, 3, 4304498110, 4304498110, 4328521728], "endings.c", 45),
+    "v2-frees.vrt": (11, [1, 0, 2 * MIB, 2 * MIB, 2 * MIB], "train.py", 10),
 }
 
 

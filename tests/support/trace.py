@@ -44,6 +44,8 @@ LAYOUTS = {
     36: "neighbour device pid bytes",
     37: "launches count",
     38: "readback device stack size",
+    44: "bad_free bad_kind stack alloc_stack free_stack count device memory size offset",
+    45: "abandoned device stack memory blocks bytes",
     48: "switch_thread to",
     49: "step stack",
     50: "range_begin id $name",
