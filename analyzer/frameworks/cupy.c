@@ -3,7 +3,7 @@
 const struct framework cupy_framework = {
     .name = "CuPy",
     .pool_kind = VRT_POOL_CUPY,
-    .sources = {"*-packages/cupy/*"},
+    .sources = {"*-packages/cupy/*", "*-packages/cupy_backends/*"},
 
     .raise_limit = {"Raise CUPY_GPU_MEMORY_LIMIT or the pool's set_limit()", LIMIT_REASON},
     .empty_cache = {"Call cupy.get_default_memory_pool().free_all_blocks()"},

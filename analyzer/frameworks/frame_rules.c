@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "frameworks/frameworks.h"
+#include "symbols/cxx_names.h"
 #include "util/text.h"
 
 static const char *const runtime_modules[] = {
@@ -176,7 +177,9 @@ static enum own_rank native_rank(const struct location *location, const char *fi
     if (is_of_framework(name, false) || matches_any(system_paths, location->module) ||
         matches_any(system_paths, file) || frame_library(location))
         return RANK_NATIVE_LIBRARY;
-    return RANK_OWN;
+    if (!*file && cxx_starts_thread(location->function))
+        return RANK_NAMELESS;
+    return cxx_is_of_toolkit(location->function) ? RANK_NATIVE_LIBRARY : RANK_OWN;
 }
 
 enum own_rank frame_own_rank(const struct location *location, const char *const *patterns,
@@ -190,6 +193,18 @@ enum own_rank frame_own_rank(const struct location *location, const char *const 
                                is_chosen(location->module, patterns, pattern_count)))
         return RANK_CHOSEN;
     return rank;
+}
+
+const char *frame_framework(const struct location *location)
+{
+    const char *path = location->is_python ? location->file : location->module;
+
+    for (const struct framework *const *each = frameworks; *each; each++) {
+        if (matches_any((*each)->sources, path) ||
+            matches_any((*each)->modules, path_base_name(location->module)))
+            return (*each)->name;
+    }
+    return NULL;
 }
 
 bool frame_reports_pool(const struct location *location)

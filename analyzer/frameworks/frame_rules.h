@@ -11,7 +11,7 @@ enum own_rank {
     RANK_NATIVE_LIBRARY,
     RANK_FRAMEWORK, /* Python code of PyTorch itself, or of the standard library. */
     RANK_PACKAGE,
-    RANK_NAMELESS, /* <string>, which is `python -c` or generated code. */
+    RANK_NAMELESS, /* <string>, which is `python -c` or generated code; or a thread's start. */
     RANK_OWN,
     RANK_CHOSEN, /* By --own. */
 };
@@ -24,6 +24,9 @@ uint8_t frame_model_rank(const struct location *location);
 
 /* Sets the activity if the frame tells one, and adds to the traits. */
 void frame_read_activity(const struct location *location, uint8_t *activity, uint16_t *traits);
+
+/* The name of the framework whose code it is, or NULL. */
+const char *frame_framework(const struct location *location);
 
 /* Whether the frame is a custom pool's call to vramtrace.h. Its caller is the pool, and no site. */
 bool frame_reports_pool(const struct location *location);

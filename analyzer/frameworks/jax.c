@@ -23,7 +23,7 @@ const struct framework jax_framework = {
     .version_property = "jax_version",
 
     .activity_rules = activity_rules,
-    .sources = {"*-packages/jax/*"},
+    .sources = {"*-packages/jax/*", "*-packages/jaxlib/*.so", "*-packages/jax_plugins/*.so"},
 
     .model = &jax_model,
     .fills_from_either_end = true,

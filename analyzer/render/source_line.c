@@ -45,6 +45,8 @@ static struct source_line tidy(char *line, bool is_python)
         if (end)
             *end = '\0';
     }
+    for (size_t length = strlen(line); length && strchr(" \t", line[length - 1]);)
+        line[--length] = '\0';
     if (snprintf(result.text, sizeof result.text, "%s", line) >= (int)sizeof result.text)
         memcpy(result.text + sizeof result.text - sizeof "...", "...", sizeof "...");
     return result;

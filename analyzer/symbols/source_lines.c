@@ -2,6 +2,9 @@
 
 #include <dwarf.h>
 #include <stdbool.h>
+#include <stdlib.h>
+
+#include "util/memory.h"
 
 #define MAX_NESTING 256
 
@@ -47,11 +50,67 @@ static const char *text_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const char *function_name(Dwarf_Die *call)
+static void name_function(Dwarf_Die *call, struct source_place *place)
 {
-    const char *mangled = text_attribute(call, DW_AT_linkage_name);
+    place->function = text_attribute(call, DW_AT_linkage_name);
+    if (!place->function) {
+        place->function = text_attribute(call, DW_AT_name);
+        place->call = *call;
+    }
+}
 
-    return mangled ? mangled : text_attribute(call, DW_AT_name);
+static Dwarf_Die declaration_of(Dwarf_Die function)
+{
+    Dwarf_Attribute link;
+
+    for (int depth = 0; depth < MAX_NESTING; depth++) {
+        if (!(dwarf_attr(&function, DW_AT_abstract_origin, &link) ||
+              dwarf_attr(&function, DW_AT_specification, &link)) ||
+            !dwarf_formref_die(&link, &function))
+            break;
+    }
+    return function;
+}
+
+/* Moves to the child that has the entry at or below it. Entries lie in the order of their tree, so
+ * this skips most of the unit, where dwarf_getscopes_die would read it all. */
+static bool descend(Dwarf_Die *scope, Dwarf_Off entry)
+{
+    Dwarf_Die next;
+
+    if (dwarf_child(scope, scope) != 0)
+        return false;
+    while (dwarf_siblingof(scope, &next) == 0 && dwarf_dieoffset(&next) <= entry)
+        *scope = next;
+    return dwarf_dieoffset(scope) < entry;
+}
+
+char *source_place_scope(struct source_place *place)
+{
+    char *text = string_format("%s", "");
+    Dwarf_Die scope;
+
+    if (!place->call.addr)
+        return text;
+
+    Dwarf_Die declaration = declaration_of(place->call);
+    if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
+        return text;
+    for (int depth = 0; depth < MAX_NESTING && descend(&scope, dwarf_dieoffset(&declaration));
+         depth++) {
+        const int tag = dwarf_tag(&scope);
+        const char *name = dwarf_diename(&scope);
+
+        if (!name && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type))
+            name = "{lambda}";
+        if (!name)
+            continue;
+
+        char *longer = string_format("%s%s::", text, name);
+        free(text);
+        text = longer;
+    }
+    return text;
 }
 
 static void find_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_place *site)
@@ -91,7 +150,7 @@ size_t source_lines_find(Dwarf_Die *unit, Dwarf_Addr address,
             lines[i] = (struct source_place){.folder = folder};
             find_call_site(unit, call + 1, &lines[i]);
         }
-        lines[i].function = function_name(call);
+        name_function(call, &lines[i]);
     }
     return chain.count;
 }

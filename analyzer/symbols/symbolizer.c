@@ -117,19 +117,24 @@ static void answer(const struct symbol_query *query, struct finding *finding,
     size_t count =
         finding->has_unit ? source_lines_find(&finding->unit, call_address(query), lines) : 1;
 
-    /* DWARF gives a static C++ function no mangled name, so only the table knows its scope. */
-    if (finding->function)
+    /* DWARF gives a static C++ function no mangled name, and the table does. */
+    if (finding->function) {
         lines[count - 1].function = finding->function;
-    for (const struct source_place *line = lines; line < lines + count; line++) {
+        lines[count - 1].call = (Dwarf_Die){0};
+    }
+    for (struct source_place *line = lines; line < lines + count; line++) {
         if (!line->function && !line->file)
             continue;
         char path[PATH_MAX];
         bool relative = line->file && line->file[0] != '/' && line->folder && *line->folder == '/';
         snprintf(path, sizeof path, "%s%s%s", relative ? line->folder : "", relative ? "/" : "",
                  line->file ? line->file : "");
-        char *function = readable_name(line->function);
+        char *scope = source_place_scope(line), *name = readable_name(line->function);
+        char *function = string_format("%s%s", scope, name);
         callback(context, query->frame, &(struct symbol_answer){function, path, line->line});
         free(function);
+        free(name);
+        free(scope);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "frameworks/frame_rules.h"
 #include "render/html/document.h"
 #include "render/source_line.h"
+#include "symbols/cxx_names.h"
 
 #define LONGEST_PATH 512
 
@@ -97,12 +98,12 @@ static void write_frames(const struct names *names, struct json *json)
     array_for_each (frame, &names->frames) {
         size_t length;
         const char *node = frame_autograd_node(frame, &length);
+        const struct short_name name = cxx_short_name(frame->function);
         bool is_placed = *frame->file || *frame->module || !*frame->function;
 
         json_string(json, NULL, is_placed && !node ? location_place(frame).text : "");
         snprintf(text, sizeof text, "%.80s%s%.*s", frame->class_name, *frame->class_name ? "." : "",
-                 node ? (int)length : function_name_length(frame->function),
-                 node ? node : frame->function);
+                 (int)(node ? length : strlen(name.text)), node ? node : name.text);
         json_string(json, NULL, text);
         snprintf(text, sizeof text, "%s", *frame->file ? frame->file : frame->module);
         json_string(json, NULL, text);

@@ -2,6 +2,7 @@
 #include "render/source_line.h"
 #include "render/text/parts.h"
 #include "render/text/table.h"
+#include "symbols/cxx_names.h"
 #include "util/text.h"
 
 enum { SHOWN_FRAMES = 12 };
@@ -28,8 +29,7 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
     else if (*source.text || strcmp(site.location.function, "<module>") == 0)
         table_cell(table, "%s", source.text);
     else
-        table_cell(table, "%.*s", function_name_length(site.location.function),
-                   site.location.function);
+        table_cell(table, "%s", cxx_short_name(site.location.function).text);
     if (holder->is_private_pool || detail)
         table_cell(table, "%s", holder->is_private_pool ? "private pool" : detail);
     else if (labels.module_class && !by_model)
