@@ -61,6 +61,13 @@ $(SIMULATOR_DIR)/libvramtrace-audit.so: $(call current,audit)
 	@mkdir -p $(@D)
 	$(CC) -shared $(filter-out -fsanitize=%,$(LDFLAGS)) $^ -o $@ -ldl
 
+# It has a folder of its own, which goes on the program's PATH.
+PRODUCTS += $(SIMULATOR_DIR)/bin/nvidia-smi
+$(SIMULATOR_DIR)/bin/nvidia-smi: $(call current,smi) $(call objects,$(SIMULATOR_COMMON)) \
+    $(SIMULATOR_DIR)/libnvidia-ml.so.1
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -ldl -Wl,-rpath,'$$ORIGIN/..'
+
 # The names that a linker looks for. Triton links its launchers with -lcuda at run time.
 PRODUCTS += $(SIMULATOR_DIR)/libcuda.so $(SIMULATOR_DIR)/libcudart.so
 $(SIMULATOR_DIR)/libcuda.so: $(SIMULATOR_DIR)/libcuda.so.1

@@ -41,9 +41,14 @@ void warn(const char *format, ...)
     note("%c%s.", toupper(*line), line + 1);
 }
 
-void complain_unsupported(const char *what)
+void complain_unsupported_query(const char *what)
 {
     complain("the simulated GPU does not implement %s; the call fails", what);
+}
+
+void complain_unsupported(const char *what)
+{
+    complain_unsupported_query(what);
     note("The simulated GPU does not implement %s. The call failed, so the trace may lack memory "
          "that the program would take on a real GPU.",
          what);

@@ -36,13 +36,14 @@
 
 /* Each library applies this to all of its exports. It is weak, so a real definition wins. A call
  * that returns a text or a figure needs one, since the caller would take `failure` for that. */
-#define DEFINE_UNSUPPORTED(name, failure)     \
+#define DEFINE_UNSUPPORTED(name, failure) DEFINE_FAILING(name, failure, complain_unsupported)
+#define DEFINE_FAILING(name, failure, tell) \
     intptr_t name(void);                      \
     __attribute__((weak)) intptr_t name(void) \
     {                                         \
         static atomic_bool told;              \
         if (!atomic_exchange(&told, true))    \
-            complain_unsupported(#name);      \
+            tell(#name);      \
         return failure;                       \
     }
 
@@ -52,6 +53,8 @@ __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 /* Does both, for what makes the run's figures wrong. */
 __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 void complain_unsupported(const char *what);
+/* The same with no note, for a call that could not have taken memory. */
+void complain_unsupported_query(const char *what);
 
 /* The whole file with a zero after it, for the caller to free, or NULL. */
 char *file_contents(const char *path);

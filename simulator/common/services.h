@@ -11,6 +11,9 @@ enum {
     DRIVER_CUDA_VERSION = 13020,
     RUNTIME_VERSION = CUDA_MAJOR == 12 ? 12090 : DRIVER_CUDA_VERSION,
     CUBLAS_VERSION = CUDA_MAJOR == 12 ? 120900 : 130300,
+    /* Nominal: programs divide by these, and they have no bearing on memory. */
+    CORE_MEGAHERTZ = 1500,
+    MEMORY_MEGAHERTZ = 5000,
     CARD_MOST_PROCESSES = 256,
     CARD_TEXT_SIZE = 48,
     /* The largest copy to the device whose contents are kept. */

@@ -1,23 +1,7 @@
 /* How a card is connected, which XLA asks for its cost model: PCIe 3 x16, and nothing else. */
 #include <string.h>
 
-#include "abi/nvml.h"
-#include "common/common.h"
-
-static nvmlReturn_t answer(nvmlDevice_t device, unsigned int *output, unsigned int value)
-{
-    TRY(nvmlDeviceGetIndex(device, output));
-    *output = value;
-    return NVML_SUCCESS;
-}
-
-/* As on a real card that lacks the feature. */
-static nvmlReturn_t lacked_by(nvmlDevice_t device)
-{
-    unsigned int index;
-    TRY(nvmlDeviceGetIndex(device, &index));
-    return NVML_ERROR_NOT_SUPPORTED;
-}
+#include "nvml/answers.h"
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned int *generation)
 {

@@ -185,6 +185,20 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *buffer, unsigned int s
     return copy_text(buffer, size, card.uuid);
 }
 
+nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned int *number)
+{
+    return nvmlDeviceGetIndex(device, number);
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *place)
+{
+    CARD_ENTER(card, device, place);
+    *place = (nvmlPciInfo_t){.bus = (unsigned)strtoul(strchr(card.bus_id, ':') + 1, NULL, 16)};
+    snprintf(place->busIdLegacy, sizeof place->busIdLegacy, "%.15s", card.bus_id);
+    snprintf(place->busId, sizeof place->busId, "0000%s", place->busIdLegacy);
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor)
 {
     CARD_ENTER(card, device, major && minor);
@@ -207,6 +221,18 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *me
     CARD_ENTER(card, device, memory);
     *memory = (nvmlMemory_v2_t){memory->version, card.capacity + driver_reserve(), driver_reserve(),
                                 card.capacity - card.used, card.used};
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetProcessName(unsigned int pid, char *name, unsigned int size)
+{
+    char path[32];
+    NVML_ENTER(name && size);
+    snprintf(path, sizeof path, "/proc/%u/cmdline", pid);
+    FILE *file = fopen(path, "re");
+    REQUIRE(file, NVML_ERROR_NOT_FOUND);
+    name[fread(name, 1, size - 1, file)] = '\0';
+    fclose(file);
     return NVML_SUCCESS;
 }
 

@@ -3,5 +3,5 @@
 
 enum { NVML_ERROR_NOT_SUPPORTED = 3 };
 
-#define CALL(name) DEFINE_UNSUPPORTED(name, NVML_ERROR_NOT_SUPPORTED)
+#define CALL(name) DEFINE_FAILING(name, NVML_ERROR_NOT_SUPPORTED, complain_unsupported_query)
 #include "nvml/calls.def"

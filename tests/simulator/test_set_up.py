@@ -131,7 +131,7 @@ assert not hasattr(ctypes.CDLL(None), "cuInit")
     [
         ("libcuda.so.1", "cuGraphicsMapResources"),
         ("libcudart.so.13", "cudaGraphicsMapResources"),
-        ("libnvidia-ml.so.1", "nvmlDeviceGetTemperature"),
+        ("libnvidia-ml.so.1", "nvmlDeviceSetPersistenceMode"),
         ("libcublas.so.12", "cublasXtCreate"),
         ("libcublasLt.so.13", "cublasLtLoggerOpenFile"),
         ("libcudnn.so.9", "cudnnPoolingForward"),
