@@ -9,6 +9,7 @@
 
 #define SIMULATOR_FOLDER "simulator"
 #define SIMULATOR_AUDIT_LIBRARY "libvramtrace-audit.so"
+#define SIMULATOR_SMI "nvidia-smi"
 
 #define SIMULATOR_ENV_GPU "VRAMTRACE_SIM_GPU"
 #define SIMULATOR_ENV_GPUS "VRAMTRACE_SIM_GPUS"

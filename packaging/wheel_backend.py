@@ -86,7 +86,8 @@ def _write_wheel(path: Path, contents: dict[str, bytes], record: str) -> None:
     with zipfile.ZipFile(path, "w") as wheel:
         for name, data in contents.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if ".data/scripts/" in name else 0o100644) << 16
+            is_command = Path(name).parent.name in ("scripts", "bin")
+            entry.external_attr = (0o100755 if is_command else 0o100644) << 16
             wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
 
 

@@ -50,9 +50,9 @@ const struct rule rules[] = {
      .words = {"Ask for a smaller limit",
                "A stack size is set aside for every thread that the card can hold at once."}},
     {ABOUT_UNSIZED_OOM, NULL, "check_local_memory", .when = launched_a_kernel,
-     .words = {"If the kernel is yours, shrink its local arrays and its recursion",
-               "`nvcc -Xptxas -v` prints its stack frame, which is set aside for every thread that "
-               "the card can hold at once."}},
+     .words = {"If the kernel is yours, shrink its `__device__` arrays, local arrays and recursion",
+               "`nvcc -Xptxas -v` prints its file's variables as gmem, and its stack frame, which "
+               "is set aside for every thread that the card can hold at once."}},
     {ABOUT_UNSIZED_OOM, NULL, "check_host", FOR(UNKNOWN), .when = has_no_closed_pool,
      .words = {"Check the host's memory and `ulimit -v`",
                "The driver gives the same error when they run out."}},

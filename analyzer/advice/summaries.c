@@ -154,7 +154,7 @@ static char *summarise_unsized(const struct subject *subject)
     } needs[] = {
         {"cu@(DevicePrimaryCtxRetain|*CtxCreate)", "for a context, which takes hundreds of MiB"},
         {LIMIT_CALLS, "for the threads' stacks, or the kernels' heap"},
-        {LAUNCH_CALLS, "to load the kernel, or for its threads' local memory"},
+        {LAUNCH_CALLS, "to load the kernel and its variables, or for its threads' local memory"},
         {"cu@(Module|Library|Link|Kernel|Func|Occupancy)*", "to load code and its variables"},
         {"cuGraph*", "for the graph"},
         {"*", "for its own use"},

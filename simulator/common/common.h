@@ -37,13 +37,13 @@
 /* Each library applies this to all of its exports. It is weak, so a real definition wins. A call
  * that returns a text or a figure needs one, since the caller would take `failure` for that. */
 #define DEFINE_UNSUPPORTED(name, failure) DEFINE_FAILING(name, failure, complain_unsupported)
-#define DEFINE_FAILING(name, failure, tell) \
+#define DEFINE_FAILING(name, failure, tell)   \
     intptr_t name(void);                      \
     __attribute__((weak)) intptr_t name(void) \
     {                                         \
         static atomic_bool told;              \
         if (!atomic_exchange(&told, true))    \
-            tell(#name);      \
+            tell(#name);                      \
         return failure;                       \
     }
 

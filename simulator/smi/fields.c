@@ -26,8 +26,9 @@ __attribute__((format(printf, 1, 2))) static struct text text_of(const char *for
     }
 
 #define CARD subject->device
-#define MEMORY(name) \
-    READER(name##_memory, nvmlMemory_v2_t, nvmlDeviceGetMemoryInfo_v2(CARD, &value), "%llu", value.name / MIB)
+#define MEMORY(name)                                                                         \
+    READER(name##_memory, nvmlMemory_v2_t, nvmlDeviceGetMemoryInfo_v2(CARD, &value), "%llu", \
+           value.name / MIB)
 
 READER(card_count, unsigned, nvmlDeviceGetCount_v2(&value), "%u", value)
 READER(card_index, unsigned, nvmlDeviceGetIndex(CARD, &value), "%u", value)
@@ -113,9 +114,9 @@ static const struct field fields[] = {
 
 /* How the names start of what a real card may have, and this one lacks. */
 static const char *const lacked[] = {
-    "accounting.", "clocks",       "driver_model.", "ecc.",       "encoder.",     "fabric.",
-    "fan.",        "gom.",         "gpu_serial",    "gsp.",       "inforom.",     "mig.",
-    "pci.",        "pcie.",        "power.",        "remapped_",  "retired_pages.", "serial",
+    "accounting.",  "clocks",       "driver_model.", "ecc.",      "encoder.",       "fabric.",
+    "fan.",         "gom.",         "gpu_serial",    "gsp.",      "inforom.",       "mig.",
+    "pci.",         "pcie.",        "power.",        "remapped_", "retired_pages.", "serial",
     "temperature.", "utilization.", "vbios_version",
 };
 

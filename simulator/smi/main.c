@@ -45,16 +45,26 @@ static long loop_count(char **argv, long fallback)
 
 /* NVIDIA's short options have several letters, so all are given as long ones. */
 static const struct option options[] = {
-    {"h", no_argument, NULL, 'h'},           {"help", no_argument, NULL, 'h'},
-    {"L", no_argument, NULL, 'L'},           {"list-gpus", no_argument, NULL, 'L'},
-    {"q", no_argument, NULL, 'q'},           {"query", no_argument, NULL, 'q'},
-    {"a", no_argument, NULL, 'q'},           {"version", no_argument, NULL, 'v'},
-    {"x", no_argument, NULL, 'x'},           {"xml-format", no_argument, NULL, 'x'},
-    {"d", required_argument, NULL, 'd'},     {"display", required_argument, NULL, 'd'},
-    {"i", required_argument, NULL, 'i'},     {"id", required_argument, NULL, 'i'},
-    {"f", required_argument, NULL, 'f'},     {"filename", required_argument, NULL, 'f'},
-    {"l", optional_argument, NULL, 'l'},     {"loop", optional_argument, NULL, 'l'},
-    {"lms", optional_argument, NULL, 'm'},   {"loop-ms", optional_argument, NULL, 'm'},
+    {"h", no_argument, NULL, 'h'},
+    {"help", no_argument, NULL, 'h'},
+    {"L", no_argument, NULL, 'L'},
+    {"list-gpus", no_argument, NULL, 'L'},
+    {"q", no_argument, NULL, 'q'},
+    {"query", no_argument, NULL, 'q'},
+    {"a", no_argument, NULL, 'q'},
+    {"version", no_argument, NULL, 'v'},
+    {"x", no_argument, NULL, 'x'},
+    {"xml-format", no_argument, NULL, 'x'},
+    {"d", required_argument, NULL, 'd'},
+    {"display", required_argument, NULL, 'd'},
+    {"i", required_argument, NULL, 'i'},
+    {"id", required_argument, NULL, 'i'},
+    {"f", required_argument, NULL, 'f'},
+    {"filename", required_argument, NULL, 'f'},
+    {"l", optional_argument, NULL, 'l'},
+    {"loop", optional_argument, NULL, 'l'},
+    {"lms", optional_argument, NULL, 'm'},
+    {"loop-ms", optional_argument, NULL, 'm'},
     {"query-gpu", required_argument, NULL, 'g'},
     {"query-compute-apps", required_argument, NULL, 'p'},
     {"format", required_argument, NULL, 'c'},
@@ -161,6 +171,7 @@ int main(int argc, char **argv)
         REQUIRE(print(&request, &cards), EXIT_BAD_ARGUMENT);
         REQUIRE(fflush(stdout) == 0, EXIT_FAILURE);
         request.csv.has_header = false;
-    } while (pause && nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000}, NULL) == 0);
+    } while (pause &&
+             nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000}, NULL) == 0);
     return EXIT_SUCCESS;
 }

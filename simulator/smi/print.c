@@ -123,9 +123,9 @@ static void print_process_table(const struct selection *cards)
 {
     unsigned total = 0;
     print_rule('+', '-', '-');
-    printf("| %-87s |\n|  %-69s %16s |\n|  %-69s %16s |\n", "Processes:",
-           "GPU   GI   CI              PID   Type   Process name", "GPU Memory", "      ID   ID",
-           "Usage     ");
+    printf("| %-87s |\n|  %-69s %16s |\n|  %-69s %16s |\n",
+           "Processes:", "GPU   GI   CI              PID   Type   Process name", "GPU Memory",
+           "      ID   ID", "Usage     ");
     print_rule('|', '=', '=');
     for (unsigned card = 0; card < cards->count; card++) {
         struct subject processes[CARD_MOST_PROCESSES];
@@ -236,7 +236,8 @@ void print_details(const struct selection *cards, const char *sections)
                 print_detail(row->field ? depth : 1, row->label, row->field, subject);
             depth = row->field ? depth : 2;
         }
-        unsigned count = is_wanted(sections, "PIDS") ? list_processes(subject.device, processes) : 0;
+        unsigned count =
+            is_wanted(sections, "PIDS") ? list_processes(subject.device, processes) : 0;
         if (count)
             print_detail(1, "Processes", NULL, subject);
         for (unsigned index = 0; index < count; index++) {
@@ -259,7 +260,8 @@ static void print_element(int depth, const char *tag, const char *field, struct 
 void print_xml(const struct selection *cards)
 {
     struct subject subject = card_at(cards, 0);
-    printf("<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<timestamp>%s</timestamp>\n", date().text);
+    printf("<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<timestamp>%s</timestamp>\n",
+           date().text);
     print_element(1, "driver_version", "driver_version", subject);
     printf("\t<cuda_version>%d.%d</cuda_version>\n", CUDA_VERSION_PARTS);
     print_element(1, "attached_gpus", "count", subject);

@@ -3,7 +3,7 @@
 GPU_SUITE ?= $(BUILD)/gpu-suite
 CALIBRATION ?= calibration.json
 SUITE_PROGRAMS := $(addprefix $(BUILD)/tests/programs/,\
-    tracer/card_totals tracer/driver_pools pools/libcupy_runtime.so \
+    tracer/card_totals tracer/driver_pools \
     simulator/memory simulator/streams simulator/processes)
 SUITE_RUNTIME_CALLS := $(BUILD)/obj/tests/programs/tracer/runtime_calls.o
 

@@ -10,7 +10,7 @@ from acceptance.machine import (
     python_with,
     require_equal,
 )
-from support import EXAMPLES, MIB, PROGRAMS, ROOT, VRAMTRACE, Recorder, built_program, run_program
+from support import EXAMPLES, MIB, PROGRAMS, ROOT, VRAMTRACE, Recorder, run_program
 
 MOST_OVERHEAD = 0.25
 MOST_PEAK_ERROR = 0.05
@@ -94,9 +94,7 @@ def jax(machine):
 
 
 def cupy(machine):
-    pools = PROGRAMS / "pools"
-    binding = pools / "cupy_runtime.py", built_program("pools/libcupy_runtime.so")
-    words = *(binding if machine.is_rehearsal else ()), pools / "cupy_pool.py", "--no-managed"
+    words = PROGRAMS / "pools" / "cupy_pool.py", "--no-managed"
     run = machine.record(python_with("cupy"), *words, capacity="2GiB")
     device, told = run.device(), run.printed()
     theirs = [told[key] for key in ("allocations", "peak_allocated", "peak_reserved")]

@@ -29,6 +29,8 @@ def check_command(command, folder, program=FRAME_CACHE):
     ]
     assert oom["request_bytes"] == 380 * MIB
     assert oom["site"]["file"].endswith("frame_cache.c")
+    smi = run_program(command, "run", "--no-record", "--simulate", "t4", "--", "nvidia-smi", "-L")
+    assert "Tesla T4" in smi.stdout
 
 
 def install_into_new_environment(folder, requirement, python=sys.executable, env=None):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import MIB, PROGRAMS, built_program, marked_line
+from support import MIB, PROGRAMS, marked_line
 
 pytestmark = pytest.mark.gpu
 
@@ -12,9 +12,8 @@ SCRIPT = PROGRAMS / "pools" / "cupy_pool.py"
 
 
 @pytest.fixture
-def run(record, cupy_python, real_gpu):
-    binding = [PROGRAMS / "pools" / "cupy_runtime.py", built_program("pools/libcupy_runtime.so")]
-    return record(cupy_python, *([] if real_gpu else binding), SCRIPT, capacity="2GiB")
+def run(record, cupy_python):
+    return record(cupy_python, SCRIPT, capacity="2GiB")
 
 
 def test_the_figures_are_cupys_own_in_every_kind_of_thread(run):

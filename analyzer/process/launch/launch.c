@@ -1,5 +1,6 @@
 #include "process/launch/launch.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "process/follow/asking.h"
@@ -13,6 +14,7 @@
 #include "process/launch/step_limit.h"
 #include "process/launch/trace_append.h"
 #include "process/launch/tracer_environment.h"
+#include "simulator_settings.h"
 #include "symbols/frame_names.h"
 #include "util/progress.h"
 
@@ -52,9 +54,13 @@ static void restore_environment(saved_environment *saved)
 
 bool launch_check(const struct launch_settings *settings, const char *program, struct error *error)
 {
-    char *path = one_rank_check(settings, program, error) ? program_find(program, error) : NULL;
+    if (!one_rank_check(settings, program, error))
+        return false;
 
-    if (!path)
+    bool is_simulated = settings->gpu && strcmp(program, SIMULATOR_SMI) == 0;
+    char *path = is_simulated ? NULL : program_find(program, error);
+
+    if (!path && !is_simulated)
         return false;
     free(path);
     return !settings->gpu || simulation_find_gpu(settings->gpu, error);

@@ -23,6 +23,16 @@ const struct gpu_profile *simulation_find_gpu(const char *name, struct error *er
     return profile;
 }
 
+static void offer_commands(const char *simulator)
+{
+    char *folder = string_format("%s/bin", simulator);
+
+    /* What is searched when there is no PATH. */
+    setenv("PATH", "/bin:/usr/bin", 0);
+    environment_prepend("PATH", folder);
+    free(folder);
+}
+
 /* The audit module does the work. The search path is for programs that look for the driver
  * themselves, as Triton does to link against it. */
 static bool substitute_libraries(struct error *error)
@@ -34,6 +44,7 @@ static bool substitute_libraries(struct error *error)
     environment_prepend("LD_AUDIT", audit);
     *strrchr(audit, '/') = '\0';
     environment_prepend("LD_LIBRARY_PATH", audit);
+    offer_commands(audit);
     free(audit);
     return true;
 }

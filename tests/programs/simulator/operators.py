@@ -4,7 +4,7 @@ import json
 import warnings
 
 import torch
-import torch.nn.functional as F  # noqa: N812
+import torch.nn.functional as F
 from torch import fft, linalg
 
 warnings.simplefilter("ignore")
@@ -34,22 +34,58 @@ def operators(device):
         "topk": lambda: (long.topk(50), rows.topk(5), floats(4, 1_000_000).topk(100)),
         "order statistics": lambda: (rows.median(1), rows.kthvalue(3), rows.mode(), long.median()),
         "nonzero": lambda: (keys.nonzero().dim(), keys[keys > 3].dim()),
-        "unique": lambda: (keys.unique(return_counts=True)[0].dim(), keys.unique_consecutive().dim()),
+        "unique": lambda: (
+            keys.unique(return_counts=True)[0].dim(),
+            keys.unique_consecutive().dim(),
+        ),
         "counts": lambda: (keys.bincount(minlength=1000).dim(), long.detach().histc(10, -1, 1)),
         "search": lambda: (torch.searchsorted(keys, keys), torch.isin(keys, keys[:5])),
-        "random": lambda: (torch.randperm(100_000, device=device), F.dropout(long), torch.poisson(long.detach())),
-        "multinomial": lambda: (rows.softmax(1).multinomial(1), rows.softmax(1).multinomial(9, True)),
+        "random": lambda: (
+            torch.randperm(100_000, device=device),
+            F.dropout(long),
+            torch.poisson(long.detach()),
+        ),
+        "multinomial": lambda: (
+            rows.softmax(1).multinomial(1),
+            rows.softmax(1).multinomial(9, True),
+        ),
         "index": lambda: (long[keys], long.index_select(0, keys), long.gather(0, keys)),
         "scatter": lambda: (long.scatter_add(0, keys, long), long.index_put((keys,), long, True)),
         "masked_scatter": lambda: long.detach().masked_scatter(keys > 3, long.detach()),
-        "embedding": lambda: (F.embedding(keys, floats(1000, 8)), F.embedding_bag(keys.view(100, -1), floats(1000, 8))),
-        "reductions": lambda: (rows.sum(0), rows.var(1), rows.amax(), rows.norm(), rows.logsumexp(1)),
+        "embedding": lambda: (
+            F.embedding(keys, floats(1000, 8)),
+            F.embedding_bag(keys.view(100, -1), floats(1000, 8)),
+        ),
+        "reductions": lambda: (
+            rows.sum(0),
+            rows.var(1),
+            rows.amax(),
+            rows.norm(),
+            rows.logsumexp(1),
+        ),
         "shapes": lambda: (torch.cat([rows, rows]), rows.flip(0), rows.roll(1), rows.tril()),
-        "products": lambda: (rows @ rows.T, half(4, 64, 64) @ half(4, 64, 64), long @ long, rows @ rows[0]),
+        "products": lambda: (
+            rows @ rows.T,
+            half(4, 64, 64) @ half(4, 64, 64),
+            long @ long,
+            rows @ rows[0],
+        ),
         "linear": lambda: F.linear(half(64, 128), half(256, 128), half(256)),
-        "softmax": lambda: (rows.softmax(0), half(8, 50_000).log_softmax(1), half(8, 16_000).softmax(1)),
-        "losses": lambda: (F.cross_entropy(rows, keys[:64]), F.mse_loss(rows, rows), F.kl_div(rows, rows)),
-        "norms": lambda: (F.layer_norm(rows, [1000], floats(1000), floats(1000)), F.group_norm(image, 2), F.instance_norm(image)),
+        "softmax": lambda: (
+            rows.softmax(0),
+            half(8, 50_000).log_softmax(1),
+            half(8, 16_000).softmax(1),
+        ),
+        "losses": lambda: (
+            F.cross_entropy(rows, keys[:64]),
+            F.mse_loss(rows, rows),
+            F.kl_div(rows, rows),
+        ),
+        "norms": lambda: (
+            F.layer_norm(rows, [1000], floats(1000), floats(1000)),
+            F.group_norm(image, 2),
+            F.instance_norm(image),
+        ),
         "rms_norm": lambda: F.rms_norm(rows, [1000], floats(1000)),
         "batch_norm": lambda: F.batch_norm(image, None, None, floats(8), floats(8), True),
         "convolutions": lambda: (
@@ -59,7 +95,11 @@ def operators(device):
             F.conv3d(image[None], floats(4, 2, 3, 3, 3)),
             F.conv1d(rows, floats(8, 64, 3)),
         ),
-        "pools": lambda: (F.max_pool2d(image, 2), F.avg_pool2d(image, 2), F.adaptive_avg_pool2d(image, 5)),
+        "pools": lambda: (
+            F.max_pool2d(image, 2),
+            F.avg_pool2d(image, 2),
+            F.adaptive_avg_pool2d(image, 5),
+        ),
         "resampling": lambda: (
             F.interpolate(image, scale_factor=2, mode="bicubic", antialias=True),
             F.grid_sample(image, floats(2, 8, 8, 2)),
@@ -75,13 +115,30 @@ def operators(device):
         "fft": lambda: (fft.rfft(rows).real, fft.irfft2(floats(8, 9, dtype=torch.cfloat))),
         "sparse products": lambda: (sparse() @ rows.detach(), sparse("coo") @ rows.detach()),
         "sparse vectors": lambda: sparse() @ long.detach()[:64],
-        "sparse sampling": lambda: torch.sparse.sampled_addmm(sparse(), rows.detach(), rows.detach().T).dim(),
+        "sparse sampling": lambda: torch.sparse.sampled_addmm(
+            sparse(), rows.detach(), rows.detach().T
+        ).dim(),
         "sparse conversions": lambda: (sparse().to_dense(), sparse("coo").to_sparse_csr().dim()),
     }.items()
 
     for shape, dtype in [((600, 600), torch.float32), ((5, 8, 8), torch.float64)]:
         a, tall = floats(*shape, dtype=dtype), floats(*shape[:-1], 4, dtype=dtype)
-        for name in "inv pinv det slogdet cholesky qr svd svdvals eigh eigvalsh eig eigvals lu lu_factor matrix_rank cond".split():
+        for name in [
+            "inv",
+            "pinv",
+            "det",
+            "slogdet",
+            "cholesky",
+            "qr",
+            "svd",
+            "svdvals",
+            "eigh",
+            "eigvalsh",
+            "lu",
+            "lu_factor",
+            "matrix_rank",
+            "cond",
+        ]:
             yield f"linalg.{name} {shape}", lambda name=name, a=a: getattr(linalg, name)(a)
         for name, operator in {
             "solve": linalg.solve,
@@ -91,7 +148,9 @@ def operators(device):
             "cholesky_inverse": lambda a, _: torch.cholesky_inverse(a),
             "ldl_factor": lambda a, _: linalg.ldl_factor(a.detach()),
             "matrix_power": lambda a, _: linalg.matrix_power(a, -3),
-            "householder_product": lambda _, b: linalg.householder_product(*torch.geqrf(b.detach())),
+            "householder_product": lambda _, b: linalg.householder_product(
+                *torch.geqrf(b.detach())
+            ),
         }.items():
             yield f"linalg.{name} {shape}", lambda f=operator, a=a, b=tall: f(a, b)
 
