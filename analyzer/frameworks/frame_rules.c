@@ -17,7 +17,8 @@ static const char *const runtime_paths[] = {"*/lib/vramtrace/*", "*/libexec/vram
 
 /* What a static runtime and the compiler's start-up code put into the user's own binary. */
 static const char *const runtime_functions[] = {
-    "_start", "__libc_*", "cuda[A-Z]*", "__cuda*", "cudart::*", "libcudart_static*", NULL,
+    "_start",    "__libc_*",          "cuda[A-Z]*",       "__cuda*",
+    "cudart::*", "libcudart_static*", "*__device_stub_*", NULL,
 };
 
 static const char *const runtime_sources[] = {"*/cuda_runtime.h", "*/vramtrace.h", NULL};

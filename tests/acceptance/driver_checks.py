@@ -44,8 +44,6 @@ def runtime(linking, major, machine):
     program = packed(RUNTIMES / f"{linking}{major}")
     if major > machine.cuda:
         raise NotRunError("the driver is too old for it")
-    if linking == "static" and machine.is_rehearsal:
-        raise NotRunError("a static runtime cannot run on the simulated GPU")
     source = PROGRAMS / "tracer" / "runtime_calls.c"
     run = machine.record(program)
     rows = csv.DictReader(run.text("export", "--format", "csv", "-o", "-").splitlines())

@@ -44,12 +44,12 @@ def test_it_is_small_and_needs_only_glibc(suite):
     }
 
 
-def test_a_rehearsal_passes_and_says_what_it_left_out(suite):
+def test_a_rehearsal_passes(suite):
     run = run_program(suite / "run", "--rehearse", *WITHOUT_FRAMEWORKS, cwd=suite.parent)
     results = results_of(run)
     assert results["neighbour"] == results["failing launch"] == "ok"
     assert results["driver's rules: memory"] == results["driver's rules: processes"] == "ok"
-    assert results["runtime: static, CUDA 13"] == "not run"
+    assert results["runtime: static, CUDA 13"] == "ok"
     assert results["graph: capture"] == results["capacity: async"] == results["all"] == "ok"
 
 

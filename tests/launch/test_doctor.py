@@ -84,12 +84,14 @@ def test_binaries(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
-@pytest.mark.parametrize(("runtime", "status"), [("static", "limited"), ("shared", "ok")])
-def test_nvidias_static_runtime_is_recognised(tmp_path, runtime, status):
+@pytest.mark.parametrize(("runtime", "stripped"), [("static", "limited"), ("shared", "ok")])
+def test_a_stripped_static_runtime_is_recognised(tmp_path, runtime, stripped):
     source = "int cudaFree(void *); int main(void) { return cudaFree(0); }"
     (tmp_path / "main.c").write_text(source)
     run_program("nvcc", "-cudart", runtime, "main.c", cwd=tmp_path)
-    assert checks(tmp_path / "a.out")["program"][0] == status
+    assert checks(tmp_path / "a.out")["program"][0] == "ok"
+    run_program("strip", tmp_path / "a.out")
+    assert checks(tmp_path / "a.out")["program"][0] == stripped
 
 
 def test_a_missing_program_gets_one_line():

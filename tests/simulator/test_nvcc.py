@@ -89,3 +89,9 @@ def test_a_size_that_is_not_nvidias_is_noted(record, program, scenario, note):
     run = record(program, scenario)
     assert run.result.stdout == ""
     assert note in " ".join(run.text("report").split())
+
+
+def test_variables_that_do_not_fit_fail_the_kernels_first_launch(record, program):
+    explained = record(program, "variables", capacity="200MiB").json("explain")["ooms"][0]
+    assert explained["call"] == "cudaLaunchKernel"
+    assert explained["site"]["function"].startswith("plain")

@@ -187,10 +187,10 @@ static void diagnose_binary(checkup_list *list, const char *path, Elf *elf)
         diagnose(list, "program", HEALTH_FAILED,
                  "%s is setuid or setgid, so the loader ignores the tracer; run a plain copy",
                  path);
-    else if (has_static_runtime(elf))
+    else if (has_static_runtime(elf) && !find_section(elf, ".symtab"))
         diagnose(list, "program", HEALTH_LIMITED,
-                 "%s has a static CUDA runtime: it can be traced on a real GPU, but --simulate "
-                 "needs it linked with `nvcc -cudart shared`",
+                 "%s has a static CUDA runtime and no symbols: it can be traced on a real GPU, but "
+                 "--simulate needs it unstripped, or linked with `nvcc -cudart shared`",
                  path);
     else if (needs_library(elf, "libasan.so") || needs_library(elf, "libclang_rt.asan"))
         diagnose(list, "program", HEALTH_OK,
