@@ -87,3 +87,16 @@ def test_cupy(record, cupy_python, tmp_path):
     assert told["table"] == 64 * MIB
     assert run.device()["peak_reserved_bytes"] == told["reserved"]
     assert "does not implement" not in run.result.stderr
+
+
+def test_fused_attention_meets_the_grids_limit(torch_cuda12_python):
+    """As on hardware, in pytorch/pytorch#146704. Later versions choose another kernel."""
+    script = """if True:
+        import torch
+        for batch in 65535, 65536:
+            query = torch.empty(batch, 1, 16, 32, dtype=torch.half, device="cuda")
+            print(len(torch.nn.functional.scaled_dot_product_attention(query, query, query)))"""
+    simulated = "run", "--no-record", "--simulate", "a100-80gb", "--"
+    result = vramtrace(*simulated, torch_cuda12_python, "-c", script, status=1)
+    assert result.stdout == "65535\n"
+    assert "CUDA error: invalid configuration argument" in result.stderr
