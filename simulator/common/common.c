@@ -24,14 +24,21 @@ void complain(const char *format, ...)
     fprintf(stderr, "vramtrace: %s\n", line);
 }
 
+static __typeof__(vramtrace_note) *record_note;
+
+/* Not later, since a note is left with the driver's lock held, and this takes the loader's. */
+__attribute__((constructor)) static void find_tracer(void)
+{
+    record_note = dlsym(RTLD_DEFAULT, "vramtrace_note");
+    if (!record_note)
+        dlerror();
+}
+
 void note(const char *format, ...)
 {
     FORMAT_LINE(line, format);
-    __typeof__(vramtrace_note) *record = dlsym(RTLD_DEFAULT, "vramtrace_note");
-    if (record)
-        record(line);
-    else
-        dlerror();
+    if (record_note)
+        record_note(line);
 }
 
 void warn(const char *format, ...)
