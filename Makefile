@@ -31,7 +31,7 @@ sanitized = $(patsubst %.c,$(BUILD)/sanitized/%.o,$(1))
 .SECONDARY:
 
 include interpose/build.mk probe/build.mk guard/build.mk simulator/build.mk analyzer/build.mk
-include packaging/build.mk
+include simulator/values/build.mk packaging/build.mk
 # A source distribution has no tests.
 include $(wildcard tests/build.mk tests/fuzz/build.mk)
 

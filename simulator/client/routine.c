@@ -94,7 +94,7 @@ void warn_of_assumed_count(const char *name, size_t count)
 }
 
 #define WRITE(place, type, value) \
-    services->write_values((CUdeviceptr)(place), &(type){(type)(value)}, sizeof(type))
+    services->write_values((CUdeviceptr)(place), &(type){(type)(value)}, sizeof(type), BASIS_KNOWN)
 
 /* The place may be on the host or on the device. */
 static void give(const struct routine_call *call, struct routine_result result, size_t figure)
@@ -109,7 +109,7 @@ static void give(const struct routine_call *call, struct routine_result result, 
     else if (strchr("ixp", result.letter))
         WRITE(result.place, int, result.letter == 'p' ? -1 : result.letter == 'x');
     else
-        services->write_values((CUdeviceptr)result.place, zeros, call->element);
+        services->write_values((CUdeviceptr)result.place, zeros, call->element, BASIS_CHOSEN);
 }
 
 CUresult routine_finish(const struct routine_call *call, CUstream stream, size_t figure)

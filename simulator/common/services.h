@@ -4,7 +4,7 @@
 #define SIMULATOR_SERVICES_H
 
 #include "abi/cuda_driver_types.h"
-#include "common/common.h"
+#include "common/value_tracker.h"
 #include "gpu_profiles.h"
 
 enum {
@@ -41,8 +41,10 @@ struct simulator_services {
     void (*view_card)(int card, struct card_view *view);
     /* Names a variable that the driver may not have found, since the code is compressed. */
     void (*declare_variable)(CUlibrary library, const char *name, size_t size);
-    void (*read_values)(void *to, CUdeviceptr from, size_t size);
-    void (*write_values)(CUdeviceptr to, const void *from, size_t size);
+    enum basis (*read_values)(void *to, CUdeviceptr from, size_t size);
+    void (*write_values)(CUdeviceptr to, const void *from, size_t size, enum basis basis);
+    /* A kernel has written there, or a graph will. */
+    void (*lose_values)(CUdeviceptr start, size_t size, bool is_captured);
 };
 
 /* The tracer looks for this export to learn that the GPU is simulated. */

@@ -4,6 +4,7 @@
 
 #include "common/launch_shape.h"
 #include "driver/card.h"
+#include "driver/values.h"
 
 enum { ATTRIBUTE_COUNT = 149 };
 
@@ -156,6 +157,7 @@ CUresult cuDeviceGetCount(int *count)
 {
     DEVICE_ENTER(0, count);
     *count = device_count;
+    values_look_for_pytorch();
     return CUDA_SUCCESS;
 }
 

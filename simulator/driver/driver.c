@@ -160,21 +160,24 @@ static void declare_variable(CUlibrary library, const char *name, size_t size)
     module_add_variable((CUmodule)library, name, size, false);
 }
 
-static void read_values(void *to, CUdeviceptr from, size_t size)
+static void write_values(CUdeviceptr to, const void *from, size_t size, enum basis basis)
 {
     DRIVER_LOCK();
-    values_copy((CUdeviceptr)to, from, size);
+    values_write(to, from, size, basis);
 }
 
-static void write_values(CUdeviceptr to, const void *from, size_t size)
+static void lose_values(CUdeviceptr start, size_t size, bool is_captured)
 {
     DRIVER_LOCK();
-    values_copy(to, (CUdeviceptr)from, size);
+    if (is_captured)
+        values_capture(start, size);
+    else
+        values_write(start, NULL, size, BASIS_UNKNOWN);
 }
 
 const struct simulator_services *vramtrace_simulator_services(void)
 {
-    static const struct simulator_services services = {count_cards, view_card, declare_variable,
-                                                       read_values, write_values};
+    static const struct simulator_services services = {count_cards, view_card,    declare_variable,
+                                                       values_peek, write_values, lose_values};
     return &services;
 }

@@ -40,6 +40,7 @@ struct info_record {
 enum { ENTRY_CUBIN = 2 };
 enum { FORMAT_WITH_WORDS = 4 };
 enum { INFO_THREAD_BOUND = 0x05, INFO_STACK_BYTES = 0x12, INFO_REGISTERS = 0x2f };
+enum { INFO_PARAMETER = 0x17, INFO_LARGE_PARAMETER = 0x45 };
 enum { SYMBOL_IS_MANAGED = 0x04, SYMBOL_IS_KERNEL = 0x10 };
 enum { OLDEST_IN_CUDA_13 = 75 };
 
@@ -112,6 +113,16 @@ static void read_symbols(CUmodule module, const struct cubin *cubin)
     }
 }
 
+static void add_parameter(CUfunction kernel, uint16_t number, uint16_t size)
+{
+    while (kernel->parameter_count <= number) {
+        kernel->parameter_sizes =
+            resized(kernel->parameter_sizes, (kernel->parameter_count + 1) * sizeof size);
+        kernel->parameter_sizes[kernel->parameter_count++] = 0;
+    }
+    kernel->parameter_sizes[number] = size;
+}
+
 static void read_figure(const struct cubin *cubin, CUfunction kernel, unsigned attribute,
                         const uint32_t words[static 3])
 {
@@ -125,6 +136,8 @@ static void read_figure(const struct cubin *cubin, CUfunction kernel, unsigned a
         kernel->thread_bound = words[0] * words[1] * words[2];
     else if (attribute == INFO_STACK_BYTES && words[1] != UINT32_MAX) /* Unknown, by recursion. */
         kernel->frame_bytes = words[1];
+    else if (attribute == INFO_PARAMETER || attribute == INFO_LARGE_PARAMETER)
+        add_parameter(kernel, words[1], attribute == INFO_PARAMETER ? words[2] >> 18 : words[2]);
 }
 
 static void read_info(const struct cubin *cubin, const Elf64_Shdr *section)

@@ -45,8 +45,8 @@ CUresult launch_check(const CUlaunchConfig *shape, CUfunction handle)
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, UNUSED void **arguments,
-                          UNUSED void **extra)
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
+                          void **extra)
 {
     DRIVER_ENTER();
     CUgraphNode captured;
@@ -56,7 +56,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, UNUS
     TRY(stream_resolve(&stream));
     TRY(growth_prepare_launch(stream->context, function));
     TRY(stream_submit(shape->hStream, CU_GRAPH_NODE_TYPE_KERNEL, &captured));
-    values_note_kernel();
+    values_launch(function_describe(function), arguments, extra, captured);
     return CUDA_SUCCESS;
 }
 

@@ -121,6 +121,7 @@ CUresult cuModuleUnload(CUmodule module)
     for (CUfunction function; (function = SLIST_FIRST(&module->functions));) {
         SLIST_REMOVE_HEAD(&module->functions, link);
         free(function->name);
+        free(function->parameter_sizes);
         object_delete(OBJECT_FUNCTION, function);
     }
     for (struct variable *variable; (variable = SLIST_FIRST(&module->variables));) {

@@ -15,6 +15,8 @@ struct CUfunc_st {
     unsigned thread_bound;
     size_t frame_bytes;
     size_t shared_bytes;
+    uint16_t *parameter_sizes;
+    size_t parameter_count;
     /* The dynamic shared memory that the program has opted in to, or 0. */
     size_t allowed_shared_bytes;
     SLIST_ENTRY(CUfunc_st) link;

@@ -1,130 +1,146 @@
-/* Device memory reads as zeros, except that small copies from the host are kept, so that lengths,
- * indices and pickled objects make the round trip.
- *
- * Any kernel may have overwritten a kept copy, and a caching allocator may have reused its bytes
- * without our seeing. So once a kernel has been launched, a copy is returned only if it is read
- * whole. Scalars under 8 bytes are not returned even then: a stale float, read as the int that
- * counts a kernel's results, would make the program ask for gigabytes. */
 #include "driver/values.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver/kept_copies.h"
 #include "driver/memory.h"
 
-enum { SMALLEST_LASTING_COPY = 8 };
-#define MOST_KEPT_BYTES (16 * MIB)
-
-struct kept_copy {
-    struct range range;
-    uint64_t kernels_before;
-    TAILQ_ENTRY(kept_copy) link;
-    unsigned char bytes[];
+struct pending_read {
+    void *to;
+    CUdeviceptr from;
+    size_t size;
 };
 
-static struct range_set by_address;
-static TAILQ_HEAD(, kept_copy) by_age = TAILQ_HEAD_INITIALIZER(by_age);
-static size_t kept_bytes;
-static uint64_t kernels;
-static unsigned char scratch[LARGEST_KEPT_COPY];
+static const struct value_tracker *_Atomic tracker;
+static _Thread_local enum vrt_read_use latest_use;
 
-void values_note_kernel(void)
+static int is_pytorch(struct dl_phdr_info *module, UNUSED size_t size, UNUSED void *nothing)
 {
-    kernels++;
+    return strcmp(basename(module->dlpi_name), "libtorch_python.so") == 0;
 }
 
-static void drop(struct kept_copy *copy)
+static void start_tracker(UNUSED void *nothing)
 {
-    range_set_remove(&by_address, &copy->range);
-    TAILQ_REMOVE(&by_age, copy, link);
-    kept_bytes -= sizeof *copy + copy->range.size;
-    free(copy);
-}
-
-void values_forget(CUdeviceptr start, size_t size)
-{
-    for (struct kept_copy *copy; (copy = range_set_find(&by_address, start, size));)
-        drop(copy);
-}
-
-static void keep(CUdeviceptr start, const void *bytes, size_t size)
-{
-    values_forget(start, size);
-    if (size > LARGEST_KEPT_COPY)
+    const char *setting = getenv(VALUE_TRACKER_ENV);
+    if ((setting && strcmp(setting, "0") == 0) || !dl_iterate_phdr(is_pytorch, NULL))
         return;
-    if (kept_bytes > MOST_KEPT_BYTES) {
-        while (kept_bytes > MOST_KEPT_BYTES / 2) {
-            struct range oldest = TAILQ_FIRST(&by_age)->range;
-            values_forget(oldest.start, oldest.size);
-        }
+    Dl_info self;
+    char *path = NULL;
+    if (dladdr(&tracker, &self) &&
+        asprintf(&path, "%.*s" VALUE_TRACKER_LIBRARY,
+                 (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname) > 0) {
+        void *library = dlopen(path, RTLD_NOW);
+        __typeof__(vramtrace_values_start) *start =
+            library ? dlsym(library, "vramtrace_values_start") : NULL;
+        static atomic_bool told;
+        if (start)
+            start(&tracker);
+        else if (!atomic_exchange(&told, true))
+            warn("every value that PyTorch computes reads as zero, because of %s", dlerror());
+        free(path);
     }
-    struct kept_copy *copy = zeroed(sizeof *copy + size);
-    copy->range = (struct range){start, size};
-    copy->kernels_before = kernels;
-    memcpy(copy->bytes, bytes, size);
-    range_set_add(&by_address, &copy->range);
-    TAILQ_INSERT_TAIL(&by_age, copy, link);
-    kept_bytes += sizeof *copy + size;
 }
 
-static bool is_trusted(const struct kept_copy *copy, struct range read)
+void values_look_for_pytorch(void)
 {
-    return copy->kernels_before == kernels ||
-           (copy->range.start == read.start && copy->range.size == read.size &&
-            read.size >= SMALLEST_LASTING_COPY);
+    if (!tracker)
+        driver_defer(start_tracker, NULL);
 }
 
-/* Writes what is known of `part` into the buffer of the whole read. */
-static void gather(unsigned char *buffer, struct range read, struct range part)
+enum vrt_read_use vramtrace_simulated_read_use(void)
 {
-    const struct kept_copy *copy = range_set_find(&by_address, part.start, part.size);
-    if (!copy)
+    return latest_use;
+}
+
+static void finish_read(void *data)
+{
+    const struct pending_read *read = data;
+    latest_use = tracker->read(read->to, read->from, read->size);
+    free(data);
+}
+
+static void copy_to_host(void *to, CUdeviceptr from, size_t size)
+{
+    if (!tracker) {
+        kept_copies_read(to, from, size);
         return;
-    uint64_t start = larger(part.start, copy->range.start);
-    uint64_t end = smaller(range_end(&part), range_end(&copy->range));
-    if (is_trusted(copy, read))
-        memcpy(buffer + (start - read.start), copy->bytes + (start - copy->range.start),
-               end - start);
-    gather(buffer, read, (struct range){part.start, start - part.start});
-    gather(buffer, read, (struct range){end, range_end(&part) - end});
+    }
+    struct pending_read *read = zeroed(sizeof *read);
+    *read = (struct pending_read){to, from, size};
+    driver_defer(finish_read, read);
 }
 
-static void recall(void *buffer, struct range read)
+enum basis values_peek(void *to, CUdeviceptr from, size_t size)
 {
-    memset(buffer, 0, read.size);
-    gather(buffer, read, read);
+    if (tracker && size && address_is_on_device(from))
+        return tracker->peek(to, from, size);
+    DRIVER_LOCK();
+    values_copy((CUdeviceptr)to, from, size);
+    return BASIS_KNOWN;
+}
+
+void values_write(CUdeviceptr to, const void *from, size_t size, enum basis basis)
+{
+    if (size == 0)
+        return;
+    if (!address_is_on_device(to)) {
+        if (basis != BASIS_UNKNOWN)
+            memmove((void *)to, from, size);
+    } else if (tracker) {
+        tracker->write(to, from, size, basis);
+    } else if (basis == BASIS_UNKNOWN) {
+        kept_copies_forget(to, size);
+    } else {
+        kept_copies_write(to, from, size);
+    }
 }
 
 void values_copy(CUdeviceptr to, CUdeviceptr from, size_t size)
 {
-    struct range read = {from, size};
     if (size == 0)
         return;
-    if (!address_is_on_device(to)) {
-        if (address_is_on_device(from))
-            recall((void *)to, read);
-        else
-            memmove((void *)to, (const void *)from, size);
-    } else if (!address_is_on_device(from)) {
-        keep(to, (const void *)from, size);
-    } else if (size <= LARGEST_KEPT_COPY && range_set_find(&by_address, from, size)) {
-        recall(scratch, read);
-        keep(to, scratch, size);
-    } else {
-        values_forget(to, size);
-    }
+    if (!address_is_on_device(from))
+        values_write(to, (const void *)from, size, BASIS_KNOWN);
+    else if (!address_is_on_device(to))
+        copy_to_host((void *)to, from, size);
+    else
+        (tracker ? tracker->copy : kept_copies_copy)(to, from, size);
 }
 
 void values_fill(CUdeviceptr to, uint32_t pattern, size_t size)
 {
-    bool on_device = address_is_on_device(to);
-    if (on_device && (pattern == 0 || size > LARGEST_KEPT_COPY)) {
-        values_forget(to, size);
-        return;
-    }
-    unsigned char *bytes = on_device ? scratch : (unsigned char *)to;
-    for (size_t index = 0; index < size; index++)
-        bytes[index] = (unsigned char)(pattern >> (index % sizeof pattern * 8));
-    if (on_device && size)
-        keep(to, scratch, size);
+    if (!address_is_on_device(to))
+        fill_with_pattern((unsigned char *)to, pattern, size);
+    else if (size)
+        (tracker ? tracker->fill : kept_copies_fill)(to, pattern, size);
+}
+
+void values_forget(CUdeviceptr start, size_t size)
+{
+    (tracker ? tracker->release : kept_copies_forget)(start, size);
+}
+
+void values_launch(const struct CUfunc_st *function, void **arguments, void **extra,
+                   bool is_captured)
+{
+    if (tracker)
+        tracker->launch(&(struct kernel_launch){function->name, function->parameter_sizes,
+                                                function->parameter_count, arguments, extra,
+                                                is_captured});
+    else
+        kept_copies_note_kernel();
+}
+
+void values_capture(CUdeviceptr to, size_t size)
+{
+    if (tracker && address_is_on_device(to))
+        tracker->capture(to, size);
+}
+
+void values_note_kernel(void)
+{
+    (tracker ? tracker->launch_graph : kept_copies_note_kernel)();
 }

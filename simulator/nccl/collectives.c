@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "nccl/echo.h"
+#include "nccl/passing.h"
 
 struct collective {
     const void *from;
@@ -57,9 +58,9 @@ static long double combine_copies(long double value, int copies, ncclRedOp_t red
     return total;
 }
 
-/* Leaves the result in the first rank's part. Narrow floating-point types keep that rank's values.
- */
-static void reduce(void *parts, const struct collective *call, const struct mailbox *mailbox)
+/* Leaves the result in the first rank's part. False for a narrow floating-point type, which keeps
+ * that rank's values. */
+static bool reduce(void *parts, const struct collective *call, const struct mailbox *mailbox)
 {
     const int rank_count = mailbox->rank_count;
     const int copies = mailbox->is_alone ? rank_count : 1;
@@ -73,7 +74,7 @@ static void reduce(void *parts, const struct collective *call, const struct mail
                 total = combine(total, values[rank * call->count], call->reduction);   \
             *values = (type)(call->reduction == ncclAvg ? total / rank_count : total); \
         }                                                                              \
-        break
+        return true
 
     switch (call->type) {
         REDUCE_AS(ncclInt8, int8_t);
@@ -85,37 +86,56 @@ static void reduce(void *parts, const struct collective *call, const struct mail
         REDUCE_AS(ncclFloat32, float);
         REDUCE_AS(ncclFloat64, double);
     default:
-        break;
+        return false;
     }
 }
 
-static bool passes_values(ncclComm_t communicator, size_t size, cudaStream_t stream)
+static bool passes_values(ncclComm_t communicator, size_t size, ncclDataType_t type,
+                          cudaStream_t stream)
 {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     driver.cuStreamIsCapturing(stream, &capture);
-    return size <= LARGEST_MESSAGE && !capture &&
+    return size <= passing_limit(type) && !capture &&
            (communicator->mailbox.is_alone || mailbox_is_usable(&communicator->mailbox));
 }
 
-static ncclResult_t send_values(ncclComm_t communicator, int peer, const void *from, size_t size)
+static bool receives(const struct collective *call, const struct mailbox *mailbox)
 {
-    unsigned char message[LARGEST_MESSAGE];
-    services->read_values(message, (CUdeviceptr)from, size);
-    return mailbox_send(&communicator->mailbox, peer, message, size);
+    return !call->only_root_receives || mailbox->rank == call->root;
 }
 
-static void deliver(const struct collective *call, const struct mailbox *mailbox, char *parts,
-                    size_t size)
+/* A broadcast in place changes nothing on its root, or from a root that does not run. */
+static ncclResult_t launch(const struct collective *call, const struct mailbox *mailbox,
+                           size_t size, cudaStream_t stream)
 {
-    if (call->only_root_receives && mailbox->rank != call->root)
+    const bool keeps = call->combination == COPY_FROM_ROOT && call->from == call->to &&
+                       (mailbox->rank == call->root || mailbox->is_alone);
+    return passing_launch(stream, receives(call, mailbox) && !keeps ? call->to : NULL,
+                          size * (call->combination == CONCATENATE ? mailbox->rank_count : 1));
+}
+
+/* `bases` has one for each of the parts. */
+static void deliver(const struct collective *call, const struct mailbox *mailbox, char *parts,
+                    const enum basis *bases, int part_count, size_t size)
+{
+    const CUdeviceptr to = (CUdeviceptr)call->to;
+    if (!receives(call, mailbox))
         return;
-    if (call->combination == REDUCE)
-        reduce(parts, call, mailbox);
-    else if (call->combination == COPY_FROM_ROOT)
-        parts += call->root * size;
-    else
-        size *= mailbox->rank_count;
-    services->write_values((CUdeviceptr)call->to, parts, size);
+    if (call->combination == COPY_FROM_ROOT) {
+        services->write_values(to, parts + call->root * size, size, bases[call->root]);
+        return;
+    }
+    enum basis basis = BASIS_KNOWN;
+    for (int part = 0; part < part_count; part++) {
+        basis = worse(basis, bases[part]);
+        if (call->combination == CONCATENATE)
+            services->write_values(to + part * size, parts + part * size, size, bases[part]);
+    }
+    if (call->combination != REDUCE || basis == BASIS_UNKNOWN)
+        return;
+    if (!reduce(parts, call, mailbox))
+        basis = worse(basis, BASIS_GUESSED);
+    services->write_values(to, parts, size, basis);
 }
 
 static CUresult connect_for(const struct collective *call, ncclComm_t communicator, size_t size)
@@ -145,19 +165,21 @@ static ncclResult_t run_alone(const struct collective *call, ncclComm_t communic
         return echo_add((struct echo){communicator, stream, call->root, size,
                                       mailbox->rank == call->root ? call->from : NULL, call->to,
                                       .is_broadcast = true});
-    const size_t whole = size * (call->combination == CONCATENATE ? mailbox->rank_count : 1);
-    if (whole > LARGEST_KEPT_COPY)
-        return from_cuda(client_launch(stream));
+    const int part_count = call->combination == CONCATENATE ? mailbox->rank_count : 1;
+    if (size * part_count > passing_limit(call->type))
+        return launch(call, mailbox, size, stream);
 
-    char *parts = zeroed(whole);
-    for (size_t offset = 0; offset < whole; offset += size) {
-        size_t slice = call->combination == REDUCE ? mailbox->rank * size : offset;
-        services->read_values(parts + offset,
-                              (CUdeviceptr)call->from + (call->sends_slices ? slice : 0), size);
+    char *parts = zeroed(size * part_count);
+    enum basis *bases = zeroed(part_count * sizeof *bases);
+    for (int part = 0; part < part_count; part++) {
+        size_t slice = (call->combination == REDUCE ? mailbox->rank : part) * size;
+        bases[part] = services->read_values(
+            parts + part * size, (CUdeviceptr)call->from + (call->sends_slices ? slice : 0), size);
     }
-    ncclResult_t result = from_cuda(client_launch(stream));
+    ncclResult_t result = launch(call, mailbox, size, stream);
     if (!result)
-        deliver(call, mailbox, parts, size);
+        deliver(call, mailbox, parts, bases, part_count, size);
+    free(bases);
     free(parts);
     return result;
 }
@@ -169,22 +191,23 @@ static ncclResult_t run(const struct collective *call, ncclComm_t communicator, 
     struct mailbox *mailbox = &communicator->mailbox;
     size_t size = saturating_product(call->count, element_size(call->type));
     TRY(from_cuda(connect_for(call, communicator, size)));
-    if (!passes_values(communicator, size, stream))
-        return from_cuda(client_launch(stream));
+    if (!passes_values(communicator, size, call->type, stream))
+        return launch(call, mailbox, size, stream);
     if (mailbox->is_alone)
         return run_alone(call, communicator, size, stream);
 
     bool has_values = call->combination != COPY_FROM_ROOT || mailbox->rank == call->root;
     for (int peer = 0; peer < mailbox->rank_count; peer++) {
         const char *from = (const char *)call->from + (call->sends_slices ? peer * size : 0);
-        TRY(send_values(communicator, peer, from, has_values ? size : 0));
+        TRY(passing_send(mailbox, peer, from, has_values ? size : 0));
     }
     char *parts = zeroed(size * mailbox->rank_count);
-    ncclResult_t result = from_cuda(client_launch(stream));
+    enum basis bases[MOST_RANKS] = {0};
+    ncclResult_t result = launch(call, mailbox, size, stream);
     for (int peer = 0; peer < mailbox->rank_count && !result; peer++)
-        result = mailbox_receive(mailbox, peer, parts + peer * size, size);
+        result = passing_receive(mailbox, peer, parts + peer * size, size, &bases[peer]);
     if (!result)
-        deliver(call, mailbox, parts, size);
+        deliver(call, mailbox, parts, bases, mailbox->rank_count, size);
     free(parts);
     return result;
 }
@@ -251,11 +274,11 @@ ncclResult_t ncclSend(const void *from, size_t count, ncclDataType_t type, int p
     REQUIRE_ARGUMENT(communicator && peer >= 0 && peer < communicator->mailbox.rank_count);
     size_t size = saturating_product(count, element_size(type));
     TRY(from_cuda(buffers_for_peer(&communicator->buffers, peer, SENDING)));
-    if (!passes_values(communicator, size, stream))
-        return from_cuda(client_launch(stream));
+    if (!passes_values(communicator, size, type, stream))
+        return passing_launch(stream, NULL, 0);
     if (communicator->mailbox.is_alone)
         return echo_add((struct echo){communicator, stream, peer, size, .from = from});
-    TRY(send_values(communicator, peer, from, size));
+    TRY(passing_send(&communicator->mailbox, peer, from, size));
     return postpone((struct pending_transfer){communicator, stream, peer, NULL, size, false});
 }
 
@@ -264,8 +287,8 @@ ncclResult_t ncclRecv(void *to, size_t count, ncclDataType_t type, int peer, QUE
     REQUIRE_ARGUMENT(communicator && peer >= 0 && peer < communicator->mailbox.rank_count);
     size_t size = saturating_product(count, element_size(type));
     TRY(from_cuda(buffers_for_peer(&communicator->buffers, peer, RECEIVING)));
-    if (!passes_values(communicator, size, stream))
-        return from_cuda(client_launch(stream));
+    if (!passes_values(communicator, size, type, stream))
+        return passing_launch(stream, to, size);
     if (communicator->mailbox.is_alone)
         return echo_add((struct echo){communicator, stream, peer, size, .to = to});
     return postpone((struct pending_transfer){communicator, stream, peer, to, size, true});
@@ -289,16 +312,18 @@ ncclResult_t ncclGroupEnd(void)
         return ncclSuccess;
     ncclResult_t result = echo_end_group();
     for (size_t index = 0; index < pending_count && !result; index++)
-        result = from_cuda(client_launch(pending[index].stream));
+        result = passing_launch(pending[index].stream, NULL, 0);
     for (size_t index = 0; index < pending_count && !result; index++) {
         const struct pending_transfer *receive = &pending[index];
-        unsigned char message[LARGEST_MESSAGE];
         if (!receive->is_receive)
             continue;
-        result =
-            mailbox_receive(&receive->communicator->mailbox, receive->peer, message, receive->size);
+        void *values = zeroed(receive->size);
+        enum basis basis;
+        result = passing_receive(&receive->communicator->mailbox, receive->peer, values,
+                                 receive->size, &basis);
         if (!result)
-            services->write_values((CUdeviceptr)receive->to, message, receive->size);
+            services->write_values((CUdeviceptr)receive->to, values, receive->size, basis);
+        free(values);
     }
     free(pending);
     pending = NULL;

@@ -12,7 +12,7 @@ struct echo {
     size_t size;
     const void *from;  /* NULL if nothing is sent. */
     void *to;          /* NULL if nothing is received. */
-    bool is_broadcast; /* Without an answer it then keeps its values, and otherwise gets zeros. */
+    bool is_broadcast; /* Without an answer it then keeps its values, and otherwise loses them. */
 };
 
 ncclResult_t echo_add(struct echo echo);

@@ -148,11 +148,6 @@ def test_loader_workers_fill_pinned_memory(training):
     assert result["values"] == list(range(32))
 
 
-def test_a_computed_value_reads_as_zero_and_a_copied_one_as_itself(training):
-    result = training("read_backs")
-    assert (result["computed"], result["copied"]) == (0, 7)
-
-
 def test_the_profiler_runs(training):
     assert "aten::mm" in training("profiler")["operations"]
 

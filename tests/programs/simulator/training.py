@@ -227,12 +227,6 @@ def pinned_loader():
 
 
 @workload
-def read_backs():
-    torch.tensor([7.0]).cuda()  # Its block is reused for the sum below.
-    return {"computed": random(4).sum().item(), "copied": torch.tensor(7).cuda().item()}
-
-
-@workload
 def profiler():
     with torch.profiler.profile(profile_memory=True) as profile:
         random(64, 64) @ random(64, 64)

@@ -1,0 +1,173 @@
+/* Work inside a call of an operator writes that call's results and temporaries, which the call sees
+ * to. Any other work is followed here. */
+#include "values/device_work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "values/call.h"
+#include "values/graphs.h"
+#include "values/kernel_pointers.h"
+#include "values/recording.h"
+#include "values/store.h"
+
+/* Of images and weights, which mostly steer nothing. */
+#define LARGEST_KEPT_DATA MIB
+
+#define VALUES_LOCK() \
+    __attribute__((cleanup(unlock), unused)) const bool is_locked = (values_lock(), true)
+
+static void unlock(UNUSED const bool *is_locked)
+{
+    values_unlock();
+}
+
+static bool is_part_of_call(bool is_captured)
+{
+    struct call *call = call_current();
+    if (call) {
+        call->worked_at = store_next_serial();
+        call->is_captured |= is_captured;
+    }
+    return call;
+}
+
+static const struct count *count_awaited(void)
+{
+    for (const struct call *call = call_current(); call; call = call->outer) {
+        if (call->has_count)
+            return &call->count;
+    }
+    return NULL;
+}
+
+static struct pieces pieces_at(struct range span, const struct tensor *tensor)
+{
+    VALUES_LOCK();
+    if (!tensor)
+        return call_current() ? (struct pieces){0} : store_get_raw(span);
+    recording_note_read();
+    return call_get(call_current(), tensor, span);
+}
+
+static void release_pieces(struct pieces *pieces)
+{
+    VALUES_LOCK();
+    pieces_free(pieces);
+}
+
+static enum basis peek(void *to, CUdeviceptr from, size_t size)
+{
+    const struct range span = {from, size};
+    struct pieces pieces = pieces_at(span, NULL);
+    evaluate_pieces(&pieces);
+    memset(to, 0, size);
+    VALUES_LOCK();
+    enum basis basis = pieces_gather(&pieces, span, to);
+    pieces_free(&pieces);
+    return basis;
+}
+
+static enum vrt_read_use read_values(void *to, CUdeviceptr from, size_t size)
+{
+    const struct range span = {from, size};
+    const struct count *count = count_awaited();
+    const struct tensor *tensor = call_tensor_at(call_current(), span);
+    if (!count && (!tensor || !tensor->is_plain))
+        return peek(to, from, size) == BASIS_KNOWN ? VRT_READ_KNOWN : VRT_READ_UNKNOWN;
+    memset(to, 0, size);
+    /* The operator reads what its kernels counted, to allocate its results. */
+    if (count) {
+        memcpy(to, &count->number, smaller(size, sizeof count->number));
+        return count->use;
+    }
+    struct pieces pieces = pieces_at(span, tensor);
+    enum vrt_read_use use = evaluate_read(&pieces, span, tensor, to);
+    release_pieces(&pieces);
+    return use;
+}
+
+/* A row of bytes may be a pickled object. */
+static size_t most_kept_of(const struct tensor *tensor)
+{
+    bool is_data = tensor && (!tensor->is_plain || tensor_is_real(tensor) ||
+                              (tensor->type == TYPE_BYTE && tensor_shape(tensor).dimensions > 1));
+    return is_data ? LARGEST_KEPT_DATA : LARGEST_KEPT_INDICES;
+}
+
+static void write_values(CUdeviceptr to, const void *from, size_t size, enum basis basis)
+{
+    const struct range span = {to, size};
+    const struct call *call = call_current();
+    const struct tensor *tensor = call && call->is_transfer ? call_tensor_at(call, span) : NULL;
+    VALUES_LOCK();
+    if (!tensor && is_part_of_call(false))
+        return;
+    if (basis == BASIS_UNKNOWN || size > most_kept_of(tensor)) {
+        store_forget(span);
+        return;
+    }
+    struct value *value = value_from_bytes(from, size, basis);
+    store_put(tensor ? tensor->storage : (struct range){0}, span, value, 0);
+    value_release(value);
+}
+
+static void fill(CUdeviceptr to, uint32_t pattern, size_t size)
+{
+    if (call_current() || size > LARGEST_KEPT_DATA) {
+        write_values(to, NULL, size, BASIS_UNKNOWN);
+        return;
+    }
+    unsigned char *bytes = resized(NULL, size);
+    fill_with_pattern(bytes, pattern, size);
+    write_values(to, bytes, size, BASIS_KNOWN);
+    free(bytes);
+}
+
+static void copy(CUdeviceptr to, CUdeviceptr from, size_t size)
+{
+    VALUES_LOCK();
+    if (is_part_of_call(false))
+        return;
+    struct pieces pieces = store_get_raw((struct range){from, size});
+    store_forget((struct range){to, size});
+    store_put_moved((struct range){0}, &pieces, to - from);
+    pieces_free(&pieces);
+}
+
+static void release(CUdeviceptr start, size_t size)
+{
+    VALUES_LOCK();
+    store_forget((struct range){start, size});
+    graphs_release((struct range){start, size});
+}
+
+static void capture(CUdeviceptr to, size_t size)
+{
+    VALUES_LOCK();
+    is_part_of_call(true);
+    graphs_will_write((struct range){to, size});
+}
+
+static void launch(const struct kernel_launch *kernel)
+{
+    VALUES_LOCK();
+    if (is_part_of_call(kernel->is_captured))
+        return;
+    if (kernel->is_captured) {
+        if (!kernel_visit_pointers(kernel, graphs_will_write_around))
+            graphs_will_write_anywhere();
+    } else if (!kernel_visit_pointers(kernel, store_forget_around)) {
+        store_forget_all();
+    }
+}
+
+static void launch_graph(void)
+{
+    VALUES_LOCK();
+    graphs_launch();
+}
+
+const struct value_tracker device_work = {
+    read_values, peek, write_values, fill, copy, release, launch, capture, launch_graph,
+};

@@ -1,0 +1,152 @@
+"""Writes tensors behind the dispatcher's back. For each way, prints what then is read of a tensor
+that was written, and of one that was not. Both held 5."""
+
+import ctypes
+import json
+import sys
+
+import torch
+from torch.cuda._utils import _get_nvrtc_library
+
+SOURCE = b"""
+struct Job { int size; float scale; long *target; };
+extern "C" __global__ void plain(long *target, int size) { target[0] = size; }
+extern "C" __global__ void in_struct(int size, Job job) { job.target[0] = size; }
+__global__ void typed(const long *source, long *target) { target[0] = source[0] + 2; }
+"""
+TYPED = "_Z5typedPKlPl"
+
+driver = ctypes.CDLL("libcuda.so.1")
+CASES = {}
+
+
+class Job(ctypes.Structure):
+    _fields_ = [("size", ctypes.c_int), ("scale", ctypes.c_float), ("target", ctypes.c_void_p)]
+
+
+def case(function):
+    CASES[function.__name__] = function
+    return function
+
+
+def load(form):
+    nvrtc, program, size = _get_nvrtc_library(), ctypes.c_void_p(), ctypes.c_size_t()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), SOURCE, b"kernels.cu", 0, None, None)
+    assert nvrtc.nvrtcCompileProgram(program, 1, (ctypes.c_char_p * 1)(b"-arch=sm_80")) == 0
+    getattr(nvrtc, f"nvrtcGet{form}Size")(program, ctypes.byref(size))
+    image, module = ctypes.create_string_buffer(size.value), ctypes.c_void_p()
+    getattr(nvrtc, f"nvrtcGet{form}")(program, image)
+    assert driver.cuModuleLoadData(ctypes.byref(module), image) == 0
+    return module
+
+
+def launch(module, name, *arguments):
+    kernel, stream = ctypes.c_void_p(), ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+    assert driver.cuModuleGetFunction(ctypes.byref(kernel), module, name.encode()) == 0
+    addresses = (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+    assert driver.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, addresses, None) == 0
+
+
+def pointer(tensor):
+    return ctypes.c_void_p(tensor.data_ptr())
+
+
+@case
+def cubin(written, _):
+    launch(CUBIN, "plain", pointer(written), ctypes.c_int(7))
+
+
+@case
+def pointer_to_another_part(written, _):
+    launch(CUBIN, "plain", pointer(written[3:]), ctypes.c_int(7))
+
+
+@case
+def pointer_in_struct(written, _):
+    launch(CUBIN, "in_struct", ctypes.c_int(7), Job(7, 1.0, written.data_ptr()))
+
+
+@case
+def constant_by_name(written, other):
+    launch(PTX, TYPED, pointer(other), pointer(written))
+
+
+@case
+def arguments_unknown(written, _):
+    launch(PTX, "plain", pointer(written), ctypes.c_int(7))
+
+
+@case
+def driver_copy(written, _):
+    seven = ctypes.c_long(7)
+    assert driver.cuMemcpyHtoD_v2(pointer(written), ctypes.byref(seven), ctypes.c_size_t(8)) == 0
+
+
+def replayed(work, written):
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+    written.fill_(5)
+    graph.replay()
+
+
+@case
+def graph_of_operators(written, other):
+    replayed(lambda: written.add_(other), written)
+
+
+@case
+def graph_of_copies(written, other):
+    replayed(lambda: written.copy_(other + 2), written)
+
+
+@case
+def graph_of_kernels(written, other):
+    replayed(lambda: cubin(written, other), written)
+
+
+@case
+def undeclared_write(written, _):
+    """Batch normalisation's schema does not say that it writes its statistics."""
+    means, variances = written.view(torch.float32), torch.ones(8, device="cuda")
+    torch.batch_norm(
+        torch.rand(4, 8, device="cuda"), None, None, means, variances, True, 0.1, 1e-5, False
+    )
+
+
+@case
+def failed_operator(written, other):
+    try:
+        torch._foreach_add_([written, other.clone()], [other, torch.ones(3, device="cuda")])
+    except RuntimeError:
+        return
+    raise AssertionError
+
+
+def triton_kernel(written, other):
+    add_two[(1,)](other.clone(), written)
+
+
+def compiled(written, other):
+    torch.compile(lambda target, source: target.add_(source * 2))(written, other.clone())
+
+
+def outcome(function):
+    written, other = (torch.full((4,), 5, device="cuda") for _ in range(2))
+    function(written, other)
+    return [written[0].item(), other[0].item()]
+
+
+torch.zeros(1, device="cuda")
+if "--triton" in sys.argv:
+    import triton
+    import triton.language as tl
+
+    @triton.jit
+    def add_two(source, target):
+        tl.store(target, tl.load(source) + 2)
+
+    CASES = {function.__name__: function for function in (triton_kernel, compiled)}
+else:
+    CUBIN, PTX = load("CUBIN"), load("PTX")
+print(json.dumps({name: outcome(function) for name, function in CASES.items()}))
