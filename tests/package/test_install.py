@@ -133,7 +133,16 @@ def test_wheel_needs_only_the_glibc_of_its_tag(wheel, installed):
     binaries = [installed / "bin/vramtrace", *(installed / "libexec/vramtrace").rglob("*.so*")]
     listing = run_program("objdump", "-p", *binaries).stdout
     needed = {name.split(".")[0] for name in re.findall(r"NEEDED +(\S+)", listing)}
-    assert needed <= {"libc", "libm", "libdl", "libpthread", "ld-linux-x86-64", "libcuda"}
+    # PyTorch has loaded libgcc_s by the time that the library of values needs it.
+    assert needed <= {
+        "libc",
+        "libm",
+        "libdl",
+        "libpthread",
+        "ld-linux-x86-64",
+        "libcuda",
+        "libgcc_s",
+    }
     newest = max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", listing))
     assert f"-py3-none-manylinux_2_{max(newest, 17)}_" in wheel.name
 
