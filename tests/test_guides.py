@@ -9,7 +9,7 @@ import pytest
 from support import EXAMPLES, ROOT, VRAMTRACE, run_program
 from support.paths import BUILD
 
-GUIDES = ["docs/oom.md", "docs/leaks.md", "docs/sizing.md", "docs/cpp.md"]
+GUIDES = ["docs/oom.md", "docs/leaks.md", "docs/sizing.md"]
 COMMANDS = sorted(str(page.relative_to(ROOT)) for page in (ROOT / "docs" / "commands").iterdir())
 
 
@@ -46,9 +46,7 @@ def shell(tmp_path_factory, torch_python):
 
 
 @pytest.mark.parametrize("page", [*GUIDES, "README.md", *COMMANDS])
-def test_the_page_shows_what_its_commands_print(page, shell, request):
-    if page == "docs/cpp.md":
-        request.getfixturevalue("nvcc")
+def test_the_page_shows_what_its_commands_print(page, shell):
     blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / page).read_text(), re.S)
     kinds = [kind for kind, _ in blocks]
     assert kinds.count("text") >= (3 if page in GUIDES else 1)

@@ -22,7 +22,7 @@ static bool outweighs(const struct message_explanation *better,
     if (message->format->role == FORMAT_LOOSE)
         return one->format->role != FORMAT_LOOSE;
     if (message->format->role == FORMAT_STATUS)
-        return one->format->role != FORMAT_LOOSE && !better->figures.on_host;
+        return !message_is_vague(one) && !better->figures.on_host;
     if (is_recovered(message))
         return is_same_program && (!message_is_vague(one) || message_is_vague(message));
     return message_is_vague(message) && !message_is_vague(one) && is_same_process &&
@@ -50,6 +50,11 @@ void message_explanations_choose(message_explanation_list *all, sentence_list *n
 
         if (is_outweighed(all, explanation)) {
             warnings += is_recovered(message) ? message->count : 0;
+            array_push(&dropped, *explanation);
+        } else if (message->source == &unknown_program.source &&
+                   message->format->role == FORMAT_STATUS) {
+            sentence_list_add(notes, "Line %s only warns that memory may run out.",
+                              COUNT_TEXT(message->line));
             array_push(&dropped, *explanation);
         } else if (message->figures[FIGURE_OOMS] == 0) {
             sentence_list_add(notes, "PyTorch's memory summary on line %s counts no OOM. %s",

@@ -222,14 +222,19 @@ static void infer_setting(struct message_explanation *explanation, const struct 
     const struct program *origin = program_of_source(message->source);
     const struct program *program = program_of_message(trace_log(trace), &trace->tables, message);
     const bool is_loose = message->format->role == FORMAT_LOOSE;
+    struct stack_walk walk = stack_walk_begin(&trace->tables, message->stack);
+    struct location innermost = {.file = ""};
 
+    stack_walk_next(&walk, &innermost);
     explanation->program = program;
     explanation->meaning = message->format->meaning;
     /* TensorFlow and JAX share their allocator and their compiler. */
     explanation->source_name =
         origin->framework && program->framework ? program->source.name : origin->source.name;
     explanation->work = work_of_stack(&trace->tables, message->stack);
-    explanation->is_on_windows = log_shows(trace_log(trace), &windows_program);
+    /* From Windows one may work on another machine, or in WSL. */
+    explanation->is_on_windows =
+        log_shows(trace_log(trace), &windows_program) && *innermost.file != '/';
     explanation->fitting = find_fitting(message->figures);
     explanation->figures.on_host =
         message_has(message, FIGURE_HOST) && !(is_loose && message_has(message, FIGURE_GPU));

@@ -131,8 +131,9 @@ bool may_lack_page_file(const struct subject *subject)
 {
     const struct oom_message *message = subject->logged->message;
 
-    return is_on_windows(subject) || (subject->logged->had_room && !message->stack &&
-                                      !message->process_count && !message_has(message, FIGURE_OWN));
+    return is_on_windows(subject) ||
+           (subject->logged->had_room && has_pytorch_pool(subject) && !message->stack &&
+            !message->process_count && !message_has(message, FIGURE_OWN));
 }
 
 bool is_of_own_code(const struct subject *subject)
@@ -144,7 +145,9 @@ bool may_be_beside_pytorch(const struct subject *subject)
 {
     const struct program *program = subject->logged->program;
 
-    return subject->figures->is_direct && (program == &pytorch_program || program->is_anonymous);
+    return subject->figures->is_direct &&
+           (program == &pytorch_program ||
+            (program->is_anonymous && !subject->logged->message->stack));
 }
 
 bool has_no_known_advice(const struct subject *subject)

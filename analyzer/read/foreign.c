@@ -88,6 +88,8 @@ static const struct foreign_kind text_kinds[] = {
      "save it again with the error in a cell's output"},
     {ANYWHERE, MAGIC("\"cell_type\""), "a notebook",
      "save it again with the error in a cell's output"},
+    {ANYWHERE, MAGIC("'segment_type':"), "a memory snapshot as Python prints it",
+     "save it with torch.cuda.memory._dump_snapshot()"},
     {ANYWHERE, MAGIC("\"ph\":"), "a Chrome trace",
      "PyTorch's profiler writes one with memory events under profile_memory=True"},
     {0, MAGIC("{\n  \"schema\": "), "the JSON of a vramtrace command", USE_INPUT},

@@ -197,6 +197,11 @@ MESSAGES = {
         "host_memory",
         GIB,
     ),
+    "ggml pinned": (
+        "failed to allocate 1024,00 MiB of pinned memory: out of memory",
+        "host_memory",
+        GIB,
+    ),
     "ollama ram": (
         "Error: model requires more system memory (20.5 GiB) than is available (9.0 GiB)",
         "host_memory",

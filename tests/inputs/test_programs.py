@@ -128,7 +128,7 @@ def test_a_refusal_with_room_is_worded_as_a_guess():
     refused = old_pytorch(
         "64.00 MiB", "12.00 GiB total capacity; 3.00 GiB already allocated; 7.00 GiB free"
     )
-    linux = only_oom(frames(("/w/a.py", "f")) + refused)
+    linux = only_oom("PS C:\\> ssh box\n" + frames(("/w/a.py", "f")) + refused)
     windows = only_oom(frames((r"D:\w\a.py", "f")) + refused)
     assert (linux["cause"], linux["fixes"][0]["kind"]) == ("limit", "raise_limit")
     assert (windows["cause"], windows["fixes"][0]["kind"]) == ("unknown", "page_file")
@@ -201,6 +201,10 @@ def test_memory_summary():
         ("solver: failed to allocate 3.5 GiB on GPU 2: out of memory", "unknown", 3.5 * GIB),
         ("Not enough GPU memory: requested 2048 MB, 100 MB free", "unknown", 2 * GIB),
         ("memory allocation of 1048576 bytes failed", "unknown", MIB),
+        ("Error allocating 1048576 bytes on the card (out of memory)", "unknown", MIB),
+        ("while allocating 2 GiB for the grid: out of memory", "unknown", 2 * GIB),
+        ("MemoryError: cuMemPitch failed", "unknown", None),
+        ("gpu7 job: MemoryError", "host_memory", None),
         ("what():  std::bad_alloc", "host_memory", None),
         ("Reason: OOMKilled", "host_memory", None),
         ("OSError: [Errno 12] Cannot allocate memory", "host_memory", None),
@@ -220,8 +224,16 @@ def test_words_that_only_look_like_it(text):
     )
 
 
-def test_other_words_give_way_to_a_message():
-    log = (
-        "If you run out of memory, lower this.\n" + "step\n" * 50 + FULL + "\nstep\n" * 50 + "OOM\n"
+def test_a_warning_of_what_may_happen_is_no_failure():
+    warning = "If you are running out of memory, lower this.\n"
+    document = vramtrace_json("explain", "-", stdin=warning)
+    assert (document["ooms"], document["notes"]) == (
+        [],
+        ["Line 1 only warns that memory may run out."],
     )
+    assert only_oom(f"{warning}render: out of memory")["log_line"] == 2
+
+
+def test_other_words_give_way_to_a_message():
+    log = "OOM handler is on\n" + "step\n" * 50 + FULL + "\nstep\n" * 50 + "OOM\n"
     assert [oom["needed_bytes"] for oom in ooms(log)] == [9 * GIB]

@@ -27,12 +27,15 @@ const char *const loose_details[] = {
     "cuda:{device#}{gpu=}",
     "GPU{gpu=}",
     "CUDA{gpu=}",
+    "cuMem{gpu=}",
     "VRAM{gpu=}",
     "device memory{gpu=}",
     "host memory{host=}",
-    "falling back{harmless=}",
-    "retrying{harmless=}",
-    "trying again{harmless=}",
+    "falling back to{harmless=}",
+    ", retrying{harmless=}",
+    ". Retrying{harmless=}",
+    "; retrying{harmless=}",
+    "and trying again{harmless=}",
     "skipping batch{harmless=}",
     NULL,
 };
@@ -72,7 +75,9 @@ const struct program cuda_program = {
                 {"CUDA failed with error out of memory", FORMAT_VAGUE, loose_details, NULL},
                 {"[CUDA]: out of memory", FORMAT_VAGUE, loose_details, NULL},
                 {"cudaMalloc failed: out of memory", FORMAT_VAGUE, loose_details, NULL},
+                {"CUDA failure 2: out of memory ; GPU={device#}", FORMAT_VAGUE, NULL, NULL},
                 {"CUDA_ERROR_OUT_OF_MEMORY", FORMAT_VAGUE, loose_details, NULL},
+                {"cuMemAlloc failed: out of memory", FORMAT_VAGUE, loose_details, NULL},
                 {"cudaErrorMemoryAllocation", FORMAT_VAGUE, loose_details, NULL},
                 {"failed to allocate ~({needed}) from device", FORMAT_VAGUE, NULL, NULL},
                 {"failed to alloc {needed} on host{host=}", FORMAT_VAGUE, NULL, NULL}),
@@ -108,6 +113,7 @@ const struct program host_program = {
         {"insufficient shared memory (shm){host=}", FORMAT_OPENS, NULL, &shared_files},
         {"out of shared memory. Please try to raise{host=}", FORMAT_OPENS, NULL, &shared_files},
         {"the node running low on memory{host=}", FORMAT_OPENS, NULL, NULL},
+        {"srun: error: ~task {pid#}: Out Of Memory{host=}", FORMAT_VAGUE, NULL, NULL},
         {"OOMKilled{host=}", FORMAT_LOOSE, NULL, NULL},
         {"oom-kill{host=}", FORMAT_LOOSE, NULL, NULL},
         {"OOM killer{host=}", FORMAT_LOOSE, NULL, NULL},
@@ -119,34 +125,55 @@ const struct program host_program = {
     .is_direct = true,
 };
 
-#define LOOSE(words)                             \
-    {                                            \
-        words, FORMAT_LOOSE, loose_details, NULL \
-    }
+/* clang-format off */
+#define LOOSE(words) {words, FORMAT_LOOSE, loose_details, NULL}
+#define IN_CASE(words) {words, FORMAT_STATUS, NULL, NULL}
+
+static const struct message_format plain_words[] = {
+    LOOSE("out of memory"), LOOSE("out_of_memory"), LOOSE("out-of-memory"), LOOSE("OOM"),
+    LOOSE("OutOfMemoryError"), LOOSE("ResourceExhaustedError"), LOOSE("out of available memory"),
+    LOOSE("out of free memory"),
+
+    LOOSE("out of GPU{gpu=}~memory"), LOOSE("out of device memory{gpu=}"),
+    LOOSE("out of video memory{gpu=}"), LOOSE("out of CUDA memory{gpu=}"),
+    LOOSE("out of VRAM{gpu=}"), LOOSE("out of host memory{host=}"),
+    LOOSE("out of system memory{host=}"), LOOSE("out of RAM{host=}"),
+
+    LOOSE("not enough memory"), LOOSE("not enough free memory"),
+    LOOSE("not enough available memory"), LOOSE("not have enough memory"),
+    LOOSE("not enough GPU{gpu=}~memory"), LOOSE("not enough VRAM{gpu=}"),
+    LOOSE("not enough device memory{gpu=}"), LOOSE("not enough video memory{gpu=}"),
+    LOOSE("have enough GPU RAM{gpu=}"), LOOSE("have enough GPU memory{gpu=}"),
+    LOOSE("have enough VRAM{gpu=}"), LOOSE("not enough RAM{host=}"),
+    LOOSE("not enough system memory{host=}"),
+
+    LOOSE("insufficient memory"), LOOSE("insufficient GPU memory{gpu=}"),
+    LOOSE("insufficient VRAM{gpu=}"), LOOSE("insufficient device memory{gpu=}"),
+    LOOSE("memory exhausted"), LOOSE("VRAM exhausted{gpu=}"), LOOSE("memory is full"),
+    LOOSE("memory limit exceeded"), LOOSE("exceeds available memory"),
+    LOOSE("exceeded available memory"),
+
+    LOOSE("memory allocation failed"), LOOSE("memory allocation error"),
+    LOOSE("allocation of {needed} failed"), LOOSE("cudaMalloc failed{gpu=}"),
+    LOOSE("MEM_OBJECT_ALLOCATION_FAILURE{gpu=}"), LOOSE("No executable batch size found{gpu=}"),
+    LOOSE("error allocating {needed}"), LOOSE("tried to allocate {needed}"),
+
+    LOOSE("failed to allocate {needed}"), LOOSE("failed to allocate~memory"),
+    LOOSE("unable to allocate {needed}"), LOOSE("unable to allocate~memory"),
+    LOOSE("could not allocate {needed}"), LOOSE("could not allocate~memory"),
+    LOOSE("cannot allocate {needed}"), LOOSE("can't allocate memory"),
+
+    /* Programs that run well print these too. */
+    IN_CASE("if you are running out of memory"), IN_CASE("if you run out of memory"),
+    IN_CASE("may run out of memory"), IN_CASE("might run out of memory"), IN_CASE("may cause OOM"),
+    IN_CASE("may lead to OOM"), IN_CASE("to avoid OOM"), IN_CASE("to avoid out of memory"),
+    IN_CASE("to avoid running out of memory"),
+    {0},
+};
+/* clang-format on */
 
 const struct program unknown_program = {
-    .source.name = "an unknown program",
-    .source.formats =
-        FORMATS(LOOSE("out of memory"), LOOSE("out_of_memory"), LOOSE("out-of-memory"),
-                LOOSE("OOM"), LOOSE("OutOfMemoryError"), LOOSE("ResourceExhaustedError"),
-                LOOSE("out of GPU memory{gpu=}"), LOOSE("out of device memory{gpu=}"),
-                LOOSE("out of video memory{gpu=}"), LOOSE("out of CUDA memory{gpu=}"),
-                LOOSE("out of VRAM{gpu=}"), LOOSE("out of host memory{host=}"),
-                LOOSE("out of RAM{host=}"), LOOSE("GPU out of memory{gpu=}"),
-                LOOSE("GPU is out of memory{gpu=}"), LOOSE("GPU ran out of memory{gpu=}"),
-                LOOSE("GPU OOM{gpu=}"), LOOSE("CUDA OOM{gpu=}"), LOOSE("not enough memory"),
-                LOOSE("not enough free memory"), LOOSE("not have enough memory"),
-                LOOSE("not enough GPU{gpu=}~memory"), LOOSE("not enough VRAM{gpu=}"),
-                LOOSE("not enough device memory{gpu=}"), LOOSE("insufficient memory"),
-                LOOSE("insufficient GPU memory{gpu=}"), LOOSE("insufficient VRAM{gpu=}"),
-                LOOSE("insufficient device memory{gpu=}"), LOOSE("memory exhausted"),
-                LOOSE("memory allocation failed"), LOOSE("memory allocation error"),
-                LOOSE("memory allocation of {needed} failed"), LOOSE("cudaMalloc failed{gpu=}"),
-                LOOSE("MEM_OBJECT_ALLOCATION_FAILURE{gpu=}"), LOOSE("failed to allocate {needed}"),
-                LOOSE("failed to allocate~memory"), LOOSE("unable to allocate {needed}"),
-                LOOSE("unable to allocate~memory"), LOOSE("could not allocate {needed}"),
-                LOOSE("could not allocate~memory"), LOOSE("cannot allocate {needed}"),
-                LOOSE("can't allocate memory"), LOOSE("tried to allocate {needed}")),
+    .source = {.name = "an unknown program", .formats = plain_words},
     .is_anonymous = true,
 };
 

@@ -23,8 +23,7 @@ const struct program onnx_runtime_program = {
         {"Failed to allocate memory for requested buffer of size {needed#}", FORMAT_OPENS, NULL,
          &arena},
         {"Available memory of {available#} is smaller than requested bytes of{limited=} {needed#}",
-         FORMAT_OPENS, NULL, &capped_arena},
-        {"CUDA failure 2: out of memory ; GPU={device#}", FORMAT_VAGUE, NULL, NULL}),
+         FORMAT_OPENS, NULL, &capped_arena}),
     .source.signs = {"onnxruntime", "ONNXRuntimeError"},
     .remedies = REMEDIES(
         {"smaller_batch", "Use a smaller batch or smaller inputs",
@@ -51,6 +50,7 @@ const struct program tensorrt_program = {
          &tactic},
         {"insufficient memory on requested size of{harmless=}", FORMAT_VAGUE, NULL, &tactic},
         {"Cuda Runtime (out of memory)", FORMAT_VAGUE, NULL, NULL},
+        {"Cuda Error in ~: 2 (out of memory)", FORMAT_VAGUE, NULL, NULL},
         {"Error Code 2: OutOfMemory", FORMAT_VAGUE, NULL, NULL},
         {"Engine generation completed{harmless=}", FORMAT_FOLLOWS, NULL, NULL},
         {"Could not find any implementation for node{fatal=}", FORMAT_FOLLOWS, NULL, NULL}),

@@ -2,20 +2,9 @@
  * for the work on a batch. So that share can be too small as well as too large. */
 #include "frameworks/messages/programs.h"
 
-#define VLLM_SMALLER_MODEL                                                                         \
-    {                                                                                              \
-        "smaller_model", "Serve a quantised model, or raise --tensor-parallel-size",               \
-            "Either leaves less of the weights on each card. So does --cpu-offload-gb, at a cost " \
-            "in speed.",                                                                           \
-            0                                                                                      \
-    }
-#define VLLM_RAISE_SHARE                                                                      \
-    {                                                                                         \
-        "raise_fraction", "Raise --gpu-memory-utilization, to 0.95 or so",                    \
-            "The cache gets what the weights and the activations leave of that share of the " \
-            "card.",                                                                          \
-            0                                                                                 \
-    }
+#define CACHE_GETS_THE_REST \
+    "The cache gets what the weights and the work on a batch leave of that share of the card."
+#define RAISE_UTILIZATION "Raise --gpu-memory-utilization, to 0.95 or so"
 
 static const struct meaning vllm_small_cache = {
     .summaries = {"One request of {tokens#} tokens needs {needed} of KV cache, and vLLM's share of "
@@ -31,7 +20,7 @@ static const struct meaning vllm_small_cache = {
          0},
         {"shorter_context", "Lower --max-model-len",
          "The cache must hold one request of that length.", 0},
-        VLLM_RAISE_SHARE,
+        {"raise_fraction", RAISE_UTILIZATION, CACHE_GETS_THE_REST, 0},
         {"less_memory", "--kv-cache-dtype fp8", "It halves the cache's bytes for each token.", 0}),
 };
 
@@ -39,10 +28,13 @@ static const struct meaning vllm_no_cache = {
     .summaries = {"The weights and the activations took all of vLLM's share of the card, and left "
                   "nothing for the KV cache."},
     .remedies = REMEDIES(
-        VLLM_RAISE_SHARE,
+        {"raise_fraction", RAISE_UTILIZATION, CACHE_GETS_THE_REST, 0},
         {"smaller_batch", "Lower --max-num-batched-tokens, --max-num-seqs or --max-model-len",
          "vLLM sets aside the activations of the largest batch that these allow.", 0},
-        VLLM_SMALLER_MODEL),
+        {"smaller_model", "Serve a quantised model, or raise --tensor-parallel-size",
+         "Either leaves less of the weights on each card. So does --cpu-offload-gb, at a cost in "
+         "speed.",
+         0}),
 };
 
 static const struct meaning vllm_start_up = {

@@ -26,7 +26,7 @@ static void add_text(struct line_cutter *lines, const char *text, size_t length,
 {
     for (size_t i = 0; i < length; i++) {
         lines->number = line;
-        log_lines_add(lines, text + i, 1);
+        plain_lines_add(lines, text + i, 1);
     }
 }
 
@@ -35,7 +35,7 @@ static void end_output(struct notebook *notebook)
     if (notebook->error_text && !notebook->has_traceback)
         add_text(notebook->lines, notebook->error_text, strlen(notebook->error_text),
                  notebook->error_line);
-    log_lines_add(notebook->lines, "\n", 1);
+    plain_lines_add(notebook->lines, "\n", 1);
     free(notebook->error_text);
     *notebook = (struct notebook){.lines = notebook->lines};
 }
@@ -57,7 +57,7 @@ static bool visit(void *context, const struct json_item *item)
         (item->depth > OUTPUT_DEPTH + 1 && strcmp(item->keys[OUTPUT_DEPTH + 2], "text/plain") == 0))
         add_text(notebook->lines, item->text, item->length, json_item_line(item));
     if (is_traceback)
-        log_lines_add(notebook->lines, "\n", 1);
+        plain_lines_add(notebook->lines, "\n", 1);
     notebook->has_traceback |= is_traceback;
     if (strcmp(field, "evalue") == 0 && !notebook->error_text) {
         notebook->error_text = string_copy(item->text, item->length);

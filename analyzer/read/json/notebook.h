@@ -3,7 +3,7 @@
 #define VRAMTRACE_READ_JSON_NOTEBOOK_H
 
 #include "read/byte_source.h"
-#include "read/message/log_lines.h"
+#include "read/plain_lines.h"
 #include "util/error.h"
 
 bool notebook_recognises(struct byte_source *source);

@@ -34,6 +34,7 @@ static bool share_writer(const struct oom_message *one, const struct oom_message
 static bool repeats(const struct oom_message *message, const struct oom_message *earlier)
 {
     if (message->source != earlier->source ||
+        (message->format->role == FORMAT_STATUS) != (earlier->format->role == FORMAT_STATUS) ||
         message->format->meaning != earlier->format->meaning ||
         (message->rank != earlier->rank && is_known(message->rank)))
         return false;
@@ -96,6 +97,11 @@ static bool continues_bfc(const struct oom_message *part, const struct oom_messa
            llabs(size - logged_size) <= logged_size / 100;
 }
 
+static bool tells_of_failure(const struct oom_message *message)
+{
+    return message->format->role != FORMAT_STATUS || message->figures[FIGURE_OOMS] > 0;
+}
+
 /* Returns whether the part has become one with the failure. */
 static bool join(struct failure *failure, const struct failure *added)
 {
@@ -108,7 +114,8 @@ static bool join(struct failure *failure, const struct failure *added)
         continues_bfc(part, message)) {
         message_take_figures(message, part->figures);
         message->source = role == FORMAT_RESTATES_BFC ? part->source : message->source;
-    } else if (!message_is_vague(message) || added->index - failure->index > NEAR_LINES) {
+    } else if (!message_is_vague(message) || !tells_of_failure(part) ||
+               added->index - failure->index > NEAR_LINES) {
         return false;
     } else if (role < FORMAT_VAGUE) {
         *failure = *added;
@@ -167,7 +174,7 @@ void failures_add(struct failures *failures, const struct oom_message *part, int
     if (latest && join(latest, &added))
         return;
     added.is_echo = latest && message_is_vague(part) && index - latest->index <= NEAR_LINES &&
-                    latest->message.format->role != FORMAT_STATUS &&
+                    tells_of_failure(&latest->message) &&
                     !(role == FORMAT_VAGUE && message_has(&latest->message, FIGURE_HARMLESS));
     if (failures->count >= RECENT_FAILURES)
         keep(failures, &failures->recent[failures->count % RECENT_FAILURES]);

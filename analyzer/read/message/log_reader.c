@@ -1,7 +1,7 @@
 #include "read/foreign.h"
 #include "read/json/notebook.h"
-#include "read/message/log_lines.h"
 #include "read/message/scanner.h"
+#include "read/plain_lines.h"
 
 /* Anything but a binary file. Zeros are let pass, since a log may have a hole of them. */
 static bool recognises(const uint8_t *head, size_t length)
@@ -27,8 +27,8 @@ static bool open_log(struct trace *trace, struct error *error)
     if (notebook_recognises(source))
         notebook_read_outputs(source, &cutter, &problem);
     for (; !*problem.message && byte_source_need(source, 1); source->next = source->end)
-        log_lines_add(&cutter, (const char *)source->next, byte_source_available(source));
-    log_lines_add(&cutter, "\n", 1);
+        plain_lines_add(&cutter, (const char *)source->next, byte_source_available(source));
+    plain_lines_add(&cutter, "\n", 1);
     if (source->problem)
         error_set(&problem, "%s", source->problem);
     byte_source_close(source);

@@ -13,7 +13,7 @@
 #define MOST_WRITERS 256 /* That take turns. */
 /* How far apart, in squeezed characters, the parts of one message can be. */
 #define REACH 700
-#define VAGUE_REACH 70
+#define VAGUE_REACH 130
 #define ASCII 128
 
 struct row {
@@ -120,7 +120,7 @@ static bool may_open(struct scanner *scanner, size_t at)
     return false;
 }
 
-/* Returns the row with the longest match, or NULL. */
+/* Returns the row with the longest match, a loose one only for want of another; or NULL. */
 static const struct row *match_opening(struct scanner *scanner, size_t at, size_t *length)
 {
     const char *text = scanner->text.items + at;
@@ -133,8 +133,12 @@ static const struct row *match_opening(struct scanner *scanner, size_t at, size_
         const size_t matched = strncmp(row->head, text, strlen(row->head))
                                    ? 0
                                    : pattern_match(row->format->opening, text, figures);
+        const bool is_loose = row->format->role == FORMAT_LOOSE;
+        const bool beats_best = best && is_loose != (best->format->role == FORMAT_LOOSE)
+                                    ? !is_loose
+                                    : matched > *length;
 
-        if (matched > *length && (row->format->role != FORMAT_LOOSE || starts_word(scanner, at))) {
+        if (matched && beats_best && (!is_loose || starts_word(scanner, at))) {
             *length = matched;
             best = row;
         }
@@ -190,7 +194,12 @@ static size_t read_message(struct scanner *scanner, const struct row *row, size_
     message.stack = traceback_before(&scanner->tracebacks, &scanner->prefix);
     prefix_name_writer(&scanner->prefix, scanner->origins.items[at].offset, &message);
     if (message_is_vague(&message)) {
-        read_details(scanner, &message, at + 1, false);
+        /* Its figures may stand before it. So may a host's name, which must not pass for a GPU. */
+        read_details(scanner, &message,
+                     message_has(&message, FIGURE_HOST)
+                         ? at + 1
+                         : (size_t)larger((int64_t)at - VAGUE_REACH / 2, 0),
+                     false);
         /* A better opening may overlap it. */
         end = row->format->role == FORMAT_VAGUE ? at + 1 : end < own ? end : own;
     } else {

@@ -1,18 +1,20 @@
 #include "read/message/traceback.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "util/text.h"
 
+#define FRAME_FORMS 7
 #define LONGEST_FRAME 1024
 #define MOST_WRAPS 8
 #define MOST_LINES_BETWEEN_FRAMES 60
 #define MOST_STACKS 1000000
 
-/* The groups are the file, the line and the function. Wrapping drops blanks. Where the line is
- * missing, an arrow in the source points at it. */
-static const char *const frame_forms[FRAME_FORMS] = {
+enum { FRAME_START = FRAME_FORMS, EXCEPTION };
+
+static const char *const forms[TRACEBACK_FORMS] = {
+    /* The groups are the file, the line and the function. Wrapping drops blanks. Where the line is
+     * missing, an arrow in the source points at it. */
     "^File *\"?([^\"]+)\"?, *line *([0-9]+), *in *([^ \"]+)",
     "^File ([^\"]+):([0-9]+), *in *([^ (]+)",
     "^File ([^\"]+):([0-9]+)$()",
@@ -20,6 +22,11 @@ static const char *const frame_forms[FRAME_FORMS] = {
     "^(Input In \\[[0-9 ]*\\]|<ipython-input[^ ]*|[^ ][^(:]*\\.py|.:[^(:]*\\.py),?() in ([^(]+)",
     "^([^ ].*):([0-9]+) *in *([^ ]+)$",
     "^in (<.*>|[^ ]+):([0-9]+)$()",
+    /* A line that is wrapped may have lost all but its start. */
+    [FRAME_START] =
+        ("^(File([ \"]|$)|Cell In|Input In|<ipython-input|in [^:]+:[0-9]+$|[^ ]+\\.py:[0-9]+ in|"
+         "([/~]|[A-Za-z]:\\\\)([^ ]*$|[^:]*\\.py(:[0-9]+)? in))"),
+    [EXCEPTION] = "^[^: (]*(Error|Exception|Interrupt)[^: (]*(:|$)",
 };
 
 struct text_line {
@@ -30,8 +37,9 @@ struct text_line {
 void traceback_reader_init(struct traceback_reader *reader, struct tables *tables)
 {
     reader->stacks = (struct stack_builder){.tables = tables};
-    for (int i = 0; i < FRAME_FORMS; i++) {
-        if (regcomp(&reader->forms[i], frame_forms[i], REG_EXTENDED) != 0)
+    for (int i = 0; i < TRACEBACK_FORMS; i++) {
+        if (regcomp(&reader->forms[i], forms[i],
+                    REG_EXTENDED | (i < FRAME_FORMS ? 0 : REG_NOSUB)) != 0)
             fail("the host is out of memory");
     }
 }
@@ -39,7 +47,7 @@ void traceback_reader_init(struct traceback_reader *reader, struct tables *table
 void traceback_reader_free(struct traceback_reader *reader)
 {
     stack_builder_free(&reader->stacks);
-    for (int i = 0; i < FRAME_FORMS; i++)
+    for (int i = 0; i < TRACEBACK_FORMS; i++)
         regfree(&reader->forms[i]);
 }
 
@@ -54,29 +62,11 @@ static struct text_line without_margins(const char *text)
     return (struct text_line){text, length};
 }
 
-/* A line that is wrapped may have lost all but its start. */
-static bool starts_frame(struct text_line line)
+static bool has_form(struct traceback_reader *reader, int form, struct text_line line)
 {
-    const char *text = line.text;
-    const char *blank = memchr(text, ' ', (size_t)line.length);
-    const bool is_path = strspn(text, "/~") || (isalpha(*text) && !strncmp(text + 1, ":\\", 2));
+    regmatch_t whole = {0, line.length};
 
-    return (text_starts_with(text, "File") && strchr(" \"", text[4])) ||
-           text_starts_with(text, "Cell In") || text_starts_with(text, "Input In") ||
-           text_starts_with(text, "<ipython-input") || (is_path && !blank) ||
-           (text_starts_with(text, "in ") && isdigit(text[line.length - 1]) && strchr(text, ':')) ||
-           (strstr(text, ".py") && (is_path || (blank && isdigit(blank[-1]))) &&
-            memmem(text, (size_t)line.length, " in", 3) && !strstr(text, ": "));
-}
-
-/* Returns the length of the exception's name with which the line starts, or 0. */
-static int exception_length(const char *text)
-{
-    size_t length = strcspn(text, ": (");
-    bool is_name = memmem(text, length, "Error", 5) || memmem(text, length, "Exception", 9) ||
-                   memmem(text, length, "Interrupt", 9);
-
-    return is_name && strchr(":", text[length]) ? (int)length + 1 : 0;
+    return regexec(&reader->forms[form], line.text, 0, &whole, REG_STARTEND) == 0;
 }
 
 /* Reads the frame that starts at lines[*at], and moves on past it. The lines are in reverse. */
@@ -98,7 +88,7 @@ static uint32_t read_frame(struct traceback_reader *reader, const struct text_li
             continue;
 
         uint32_t number = (uint32_t)strtoul(text + groups[2].rm_so, NULL, 10);
-        for (int i = *at; form && i >= 0 && !starts_frame(lines[i]); i--) {
+        for (int i = *at; form && i >= 0 && !has_form(reader, FRAME_START, lines[i]); i--) {
             const size_t shaft = strspn(lines[i].text, "-");
 
             if (shaft && lines[i].text[shaft] == '>')
@@ -125,16 +115,16 @@ uint32_t traceback_before(struct traceback_reader *reader, const struct prefix *
             continue;
 
         struct text_line line = lines[count] = without_margins(text);
-        /* An earlier exception ends the search, but the message's own may be wrapped after its
-         * name. */
+        /* An earlier exception ends the search, but the message's own may end in its name. */
+        const bool is_only_a_name = !count && !memchr(line.text, ' ', (size_t)line.length);
         if (strstr(text, "(most recent call last)") ||
-            (exception_length(line.text) && (count || exception_length(line.text) < line.length)))
+            (!is_only_a_name && has_form(reader, EXCEPTION, line)))
             break;
-        first = starts_frame(line) ? count : first;
+        first = has_form(reader, FRAME_START, line) ? count : first;
         count++;
     }
     for (int at = first; at >= 0 && reader->stacks.tables->stacks.count < MOST_STACKS;) {
-        if (!starts_frame(lines[at])) {
+        if (!has_form(reader, FRAME_START, lines[at])) {
             at--;
             continue;
         }

@@ -7,11 +7,11 @@
 #include "read/message/prefix.h"
 #include "read/stack_builder.h"
 
-#define FRAME_FORMS 7
+#define TRACEBACK_FORMS 9
 
 struct traceback_reader {
     struct stack_builder stacks;
-    regex_t forms[FRAME_FORMS];
+    regex_t forms[TRACEBACK_FORMS];
 };
 
 void traceback_reader_init(struct traceback_reader *reader, struct tables *tables);

@@ -29,9 +29,9 @@ struct callee callee_of(struct tables *tables, const char *category, const char 
 /* Adds the frame by which a stack shows a backward pass. */
 uint32_t calls_add_backward(struct profile *profile, uint32_t stack);
 
-/* Both are called in order of time. */
+/* Both are called in order of time. `id` is a thread's. */
 void calls_enter(struct calls *calls, struct profile *profile, const struct row *span);
-uint32_t calls_stack(struct calls *calls, struct profile *profile, int64_t thread, int64_t time);
+uint32_t calls_stack(struct calls *calls, struct profile *profile, int64_t id, int64_t time);
 
 void calls_free(struct calls *calls);
 

@@ -53,7 +53,7 @@ bool timeline_recognises(const uint8_t *head, size_t length)
 
     for (; at < length && (isspace(head[at]) || head[at] == '['); at++)
         opened += head[at] == '[';
-    while (at < length && (isspace(head[at]) || (head[at] && strchr("0123456789-,[]", head[at]))))
+    while (at < length && (isspace(head[at]) || (head[at] && strchr("0123456789-.,[]", head[at]))))
         at++;
     return opened == 2 && at == length;
 }

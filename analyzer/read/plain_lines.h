@@ -1,20 +1,20 @@
 /* Cuts text into plain lines, without colour codes or the escapes of JSON, Python and HTML. */
-#ifndef VRAMTRACE_READ_MESSAGE_LOG_LINES_H
-#define VRAMTRACE_READ_MESSAGE_LOG_LINES_H
+#ifndef VRAMTRACE_READ_PLAIN_LINES_H
+#define VRAMTRACE_READ_PLAIN_LINES_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#define LOG_MAX_LINE_BYTES 16384 /* A longer line arrives in pieces. */
+#define LONGEST_LINE_BYTES 16384 /* A longer line arrives in pieces. */
 
 struct line_cutter {
     void (*handle)(void *context, const char *line, int64_t number);
     void *context;
     int64_t number; /* Of the file's line, which may hold several escaped ones. */
     size_t length;
-    char line[LOG_MAX_LINE_BYTES + 1];
+    char line[LONGEST_LINE_BYTES + 1];
 };
 
-void log_lines_add(struct line_cutter *cutter, const char *text, size_t length);
+void plain_lines_add(struct line_cutter *cutter, const char *text, size_t length);
 
 #endif

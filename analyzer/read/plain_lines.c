@@ -1,4 +1,4 @@
-#include "read/message/log_lines.h"
+#include "read/plain_lines.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -156,12 +156,12 @@ static void finish_line(struct line_cutter *cutter)
     }
 }
 
-void log_lines_add(struct line_cutter *cutter, const char *text, size_t length)
+void plain_lines_add(struct line_cutter *cutter, const char *text, size_t length)
 {
     for (const char *end = text + length; text < end; text++) {
         if (*text && *text != '\n') /* Log rotation and crashes leave holes of zeros. */
             cutter->line[cutter->length++] = *text;
-        if (*text == '\n' || cutter->length == LOG_MAX_LINE_BYTES)
+        if (*text == '\n' || cutter->length == LONGEST_LINE_BYTES)
             finish_line(cutter);
         cutter->number += *text == '\n';
     }
