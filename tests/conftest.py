@@ -1,6 +1,7 @@
 """Fixtures for every end-to-end test. docs/development.md shows how to use them."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,11 @@ def vllm_python():
 @pytest.fixture(scope="session")
 def llama_cpp():
     return path_from_environment("VRAMTRACE_TEST_LLAMA_CPP", "the folder of llama.cpp's commands")
+
+
+@pytest.fixture(scope="session")
+def nvcc():
+    return Path(shutil.which("nvcc") or pytest.skip("nvcc is not installed"))
 
 
 @pytest.fixture(scope="session")

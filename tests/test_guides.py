@@ -9,7 +9,7 @@ import pytest
 from support import EXAMPLES, ROOT, VRAMTRACE, run_program
 from support.paths import BUILD
 
-GUIDES = ["docs/oom.md", "docs/leaks.md", "docs/sizing.md"]
+GUIDES = ["docs/oom.md", "docs/leaks.md", "docs/sizing.md", "docs/cpp.md"]
 COMMANDS = sorted(str(page.relative_to(ROOT)) for page in (ROOT / "docs" / "commands").iterdir())
 
 
@@ -46,7 +46,9 @@ def shell(tmp_path_factory, torch_python):
 
 
 @pytest.mark.parametrize("page", [*GUIDES, "README.md", *COMMANDS])
-def test_the_page_shows_what_its_commands_print(page, shell):
+def test_the_page_shows_what_its_commands_print(page, shell, request):
+    if page == "docs/cpp.md":
+        request.getfixturevalue("nvcc")
     blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / page).read_text(), re.S)
     kinds = [kind for kind, _ in blocks]
     assert kinds.count("text") >= (3 if page in GUIDES else 1)

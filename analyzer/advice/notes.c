@@ -1,5 +1,7 @@
 #include "advice/notes.h"
 
+#include "advice/missing_lines.h"
+
 enum { NAMED_READBACKS = 3, NAMED_GAPS = 4 };
 
 static void describe_simulation(sentence_list *notes, const struct caveats *caveats,
@@ -169,6 +171,7 @@ sentence_list notes_on_trace(struct results *results)
     sentence_list notes = {0};
 
     describe_trace(&notes, results, NULL);
+    note_missing_lines(&notes, results);
     return notes;
 }
 

@@ -16,4 +16,12 @@ static inline uint64_t key_with_text(uint64_t key, const char *text)
     return key_with(key, hash_text(text));
 }
 
+/* The key's place in a list of `count` items, which is `count` if the key is new. */
+static inline size_t key_place(struct map *places, uint64_t key, size_t count)
+{
+    if (!map_get(places, key))
+        map_put(places, key, count + 1);
+    return map_get(places, key) - 1;
+}
+
 #endif

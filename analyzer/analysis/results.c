@@ -48,6 +48,7 @@ static void observe_rare(struct results *results, const struct pass *pass)
     const struct vrt_record *event = pass->event;
 
     caveats_observe(&results->caveats, &results->sites, event, pass->is_restated);
+    remains_observe(&results->remains, event);
     if (event_is_oom(event)) {
         oom_log_failure(&results->log, pass->model, &results->phases, event);
         missed_ooms_see(&results->missed_ooms, pass->device->id, (uint32_t)pass->model->stack);
@@ -254,6 +255,7 @@ static void finish(struct results *results, struct model *model, int64_t ordinal
             summarise_device(results, model, model->devices.items[id]);
     }
     array_sort(&results->devices, by_ordinal);
+    remains_finish(&results->remains, model, &results->phases);
     results->events = (int64_t)model->event_number;
     results->duration = results_time(results, model->time);
     results->totals_checked = model->totals_checked;
@@ -329,6 +331,7 @@ void results_destroy(struct results *results)
     steps_free(&results->steps);
     pool_facts_free(&results->pool_facts);
     oom_log_free(&results->log);
+    remains_free(&results->remains);
     caveats_free(&results->caveats);
     phases_free(&results->phases);
     sites_free(&results->sites);

@@ -5,6 +5,7 @@
 
 #include "analysis/caveats.h"
 #include "analysis/closed_pools.h"
+#include "analysis/exit/remains.h"
 #include "analysis/missed_ooms.h"
 #include "analysis/replay/pool_facts.h"
 #include "analysis/steps/steps.h"
@@ -60,6 +61,7 @@ struct results {
     int64_t totals_checked, totals_off, contradictions;
     int64_t peak_pinned, final_pinned; /* Host memory, pinned or registered. */
     struct caveats caveats;
+    struct remains remains;
     struct oom_log log;
     struct missed_ooms missed_ooms;       /* Until they join the log. */
     ARRAY(struct device_summary) devices; /* Those that were used, by ordinal. */

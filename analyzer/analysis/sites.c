@@ -5,6 +5,7 @@
 
 #include "analysis/keys.h"
 #include "frameworks/frame_rules.h"
+#include "symbols/cxx_names.h"
 #include "util/text.h"
 
 struct sites sites_create(const struct tables *tables, const char *const *own_patterns,
@@ -265,19 +266,6 @@ struct site_text location_place(const struct location *location)
     return result;
 }
 
-int function_name_length(const char *function)
-{
-    static const char anonymous[] = "(anonymous namespace)";
-    const int longest = 80;
-    int length = 0;
-
-    for (; function[length] && length < longest; length++) {
-        if (length && function[length] == '(' && !text_starts_with(function + length, anonymous))
-            break;
-    }
-    return length;
-}
-
 struct site_text location_text(const struct location *location)
 {
     if (location->is_cut)
@@ -289,8 +277,8 @@ struct site_text location_text(const struct location *location)
     const char *class_name = location_package(location) ? location->class_name : "";
 
     if (*location->function && strcmp(location->function, "<module>") != 0)
-        site_text_add(&result, " ", "in %s%s%.*s", class_name, *class_name ? "." : "",
-                      function_name_length(location->function), location->function);
+        site_text_add(&result, " ", "in %s%s%s", class_name, *class_name ? "." : "",
+                      cxx_short_name(location->function).text);
     return result;
 }
 

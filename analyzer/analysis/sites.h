@@ -79,9 +79,6 @@ const char *site_detail(const struct site *site);
 
 uint64_t location_key(const struct location *location); /* Equal for the same line of code. */
 
-/* Leaves out a C++ name's parameters, which are long and say little next to a line number. */
-int function_name_length(const char *function);
-
 struct site_text {
     char text[320];
 };

@@ -1,7 +1,9 @@
 #include "render/leaks.h"
 #include "analysis/schedule.h"
 #include "cli/check.h"
+#include "cli/leaks_at_exit.h"
 #include "cli/listing.h"
+#include "render/exit_check.h"
 
 #define USUAL_ROWS 8
 
@@ -109,6 +111,8 @@ static bool show_process(struct results *results, const struct task *task, void 
             writer->why_unsure = "a leak may lie in a gap of the trace";
     }
     note_process(writer, results, is_compared);
+    if (!listing->input->json)
+        print_exit_hint_of(&listing->view.terminal, results, listing->input->path);
     if (views.count)
         listing_add_caveats(listing, results);
     array_free(&views);
@@ -119,9 +123,13 @@ static bool show_process(struct results *results, const struct task *task, void 
 static int run_leaks(int argc, char **argv)
 {
     struct input input;
-    bool is_check = false;
+    bool is_check = false, is_at_exit = false;
+    const char *suppressions = NULL;
     int64_t rows = USUAL_ROWS;
     const struct option_spec options[] = {
+        {"at-exit", NULL, "Show what was never freed, and bad frees", .flag = &is_at_exit},
+        {"suppressions", "FILE", "With --at-exit, leave out what this file's patterns match",
+         .text = &suppressions},
         {"fail", NULL, "Exit with 1 if there is a leak, or the trace cannot tell",
          .flag = &is_check},
         {"top", "N", "Show N leaks, or all with 0", .number = &rows},
@@ -131,6 +139,10 @@ static int run_leaks(int argc, char **argv)
     struct leaks_writer writer = {.most_compared = UNKNOWN};
 
     input_parse(&input, &leaks_command, options, argc, argv);
+    if (is_at_exit)
+        return run_leaks_at_exit(&input, suppressions, rows_for_top(rows), is_check);
+    if (suppressions)
+        fail("--suppressions is for the check at the exit: add --at-exit");
     input.for_details = input.asks_for_keepers = true;
     input_list(&input);
     input_sort(&input);
@@ -150,7 +162,7 @@ static int run_leaks(int argc, char **argv)
 
 const struct command leaks_command = {
     .name = "leaks",
-    .summary = "Show what grows from one iteration to the next",
+    .summary = "Show what grows from one iteration to the next, or was never freed",
     .operands = "INPUT",
     .details = "Warm-up, optimizer state, caches that level off and varying batches are no leaks.",
     .example = "vramtrace leaks train-trace --fail",

@@ -2,6 +2,7 @@
 #include "cli/launch_options.h"
 #include "process/doctor/findings.h"
 #include "process/launch/exit_status.h"
+#include "render/exit_check.h"
 #include "render/job.h"
 #include "render/report.h"
 #include "tracer_settings.h"
@@ -32,6 +33,7 @@ static void summarise_process(const struct text_view *view, const struct input *
 
     array_for_each (device, &results->devices)
         print_peaks(view, results, device);
+    print_exit_hint_of(&view->terminal, results, input->path);
     if (!results->log.ooms.count) {
         suggest_report(&view->terminal, input);
         return;
@@ -43,10 +45,20 @@ static void summarise_process(const struct text_view *view, const struct input *
         print_job_findings(&view->terminal, job);
 }
 
+static bool add_faults(struct results *results, const struct task *task, void *faults)
+{
+    const struct exit_totals own = exit_faults_to_mention(results);
+
+    task_await_turn(task);
+    exit_totals_add(faults, own);
+    return false;
+}
+
 static void summarise_job(const struct terminal *terminal, const struct input *input,
-                          const struct job *job)
+                          const struct job *job, struct exit_totals faults)
 {
     print_ranks(terminal, job);
+    print_exit_hint(terminal, faults, input->path);
     if (job_process_to_explain(job)->ooms) {
         terminal_blank_line(terminal);
         print_job_explanation(input, job, stderr);
@@ -58,16 +70,19 @@ static void summarise_job(const struct terminal *terminal, const struct input *i
 
 static void summarise_traces(const struct text_view *view, const struct input *input)
 {
+    const bool is_job = input_is_job(input);
     results_list alone = {0};
+    struct exit_totals faults = {0};
     struct job job;
     struct error error;
 
-    if (!job_try_read(&job, input, input_is_job(input) ? NULL : results_keep, &alone, &error))
+    if (!job_try_read(&job, input, is_job ? add_faults : results_keep,
+                      is_job ? (void *)&faults : &alone, &error))
         warning("%s", error.message);
     else if (alone.count)
         summarise_process(view, input, &job, &alone);
     else
-        summarise_job(&view->terminal, input, &job);
+        summarise_job(&view->terminal, input, &job, faults);
     job_free(&job);
     results_list_close(&alone);
 }

@@ -1,5 +1,6 @@
 #include "render/report.h"
 #include "frameworks/frameworks.h"
+#include "render/exit_check.h"
 
 void print_peaks(const struct text_view *view, const struct results *results,
                  const struct device_summary *device)
@@ -89,8 +90,14 @@ static void print_remarks(const struct terminal *terminal, const struct device_s
     const struct ledger *end = &device->end->ledger;
 
     terminal_blank_line(terminal);
-    if (device->end->has_pool && is_known(end->releasable) &&
-        framework_of(&device->setup)->empty_cache.action)
+    if (device->is_mixed && end->direct > 0)
+        terminal_line(
+            terminal, STYLE_PLAIN,
+            "At the end %s was held directly, and pools had %s allocated and %s reserved.",
+            SIZE_TEXT(end->direct), SIZE_TEXT(device->final_allocated),
+            SIZE_TEXT(device->final_reserved));
+    else if (device->end->has_pool && is_known(end->releasable) &&
+             framework_of(&device->setup)->empty_cache.action)
         terminal_line(
             terminal, STYLE_PLAIN,
             "At the end %s was allocated and %s reserved; emptying the cache would return %s.",
@@ -98,9 +105,6 @@ static void print_remarks(const struct terminal *terminal, const struct device_s
     else
         terminal_line(terminal, STYLE_PLAIN, "At the end %s was allocated and %s reserved.",
                       SIZE_TEXT(device->final_allocated), SIZE_TEXT(device->final_reserved));
-    if (device->is_mixed && end->direct > 0)
-        terminal_line(terminal, STYLE_PLAIN, "Direct allocations held %s more.",
-                      SIZE_TEXT(end->direct));
     if (device->retries)
         terminal_line(terminal, STYLE_PLAIN,
                       "The pool hit the card's limit %s time%s, and went on %s.",
@@ -142,6 +146,7 @@ void print_report(const struct text_view *view, struct results *results,
     if (results->peak_pinned > 0)
         terminal_line(&view->terminal, STYLE_PLAIN, "Pinned host memory peaked at %s.",
                       SIZE_TEXT(results->peak_pinned));
+    print_exit_hint_of(&view->terminal, results, results->path);
     array_for_each (oom, &results->log.ooms)
         ooms += oom->count;
     if (ooms) {
