@@ -47,7 +47,6 @@ enum vrt_kind {
     VRT_SURVEY = 13,
     VRT_KEEPER = 14,
     VRT_KEPT = 15,
-    VRT_LAST_DEFINITION = VRT_KEPT,
 
     /* Events of a pool. Only these four store their address as a difference. */
     VRT_BLOCK_ALLOC = 16,
@@ -87,6 +86,8 @@ enum vrt_kind {
     VRT_COUNTERS = 65,
     VRT_OCCURRENCES = 66,
 };
+
+#define VRT_LAST_DEFINITION VRT_KEPT
 
 /* A cut stands for frames that are missing from a stack, and has VRT_CUT_NAME as its function. */
 enum vrt_language { VRT_LANGUAGE_NATIVE = 0, VRT_LANGUAGE_PYTHON = 1, VRT_LANGUAGE_CUT = 2 };

@@ -24,6 +24,7 @@ LONG_SECONDS = 3.0
 MOST_KEEPERS = 200
 
 _has_started = False
+_most_unexplained = 4
 _most_kept: dict[Keeper, int] = {}
 
 
@@ -37,6 +38,15 @@ def _start(tracer: Tracer) -> None:
         raise NotImplementedError
     tracer.watch_methods(call.__code__, move.__code__)
     atexit.register(tracer.at_exit)
+
+
+def _is_new_height(unexplained: int) -> bool:
+    """A few blocks are always in an operator's hands, and not worth a search of every object."""
+    global _most_unexplained
+    if unexplained <= _most_unexplained * 1.5:
+        return False
+    _most_unexplained = unexplained
+    return True
 
 
 class Look:
@@ -66,6 +76,11 @@ class Look:
             return
         roots.add_exceptions_and_large_containers(walk)
         walk.follow_graphs()
+        if _is_new_height(len(self._unexplained())) or (
+            self.reason != GROWTH and len(self._unexplained()) > 2
+        ):
+            unreached.add_unnamed_containers(walk, self._unexplained())
+            walk.follow_graphs()
         if self.reason == GROWTH or not self._unexplained():
             return
         if unreached.may_explain(walk, self._unexplained()):

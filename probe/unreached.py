@@ -18,12 +18,42 @@ from .objects import attributes, class_attributes, is_a, name_of, package_of
 from .tracer import GARBAGE, GRAPH_CYCLE, NATIVE, REFERENCE, Tracer
 from .walk import STORAGE, TENSOR, Root, Walk, sort_of
 
+_FEW = 8
 NATIVE_ORIGIN = "native code, such as an autograd hook"
 
 
 def _not_reached(walk: Walk) -> list[Any]:
     parents = walk.parents
     return [value for value in gc.get_objects() if id(value) not in parents]
+
+
+def _leads_to(value: object, addresses: set[int], depth: int = 2) -> bool:
+    if is_a(value, tensors.Tensor):
+        return not addresses.isdisjoint(tensors.addresses_of(value))
+    inner = gc.get_referents(value) if depth and type(value) in (tuple, list, dict) else ()
+    return any(_leads_to(item, addresses, depth - 1) for item in inner[:_FEW])
+
+
+def add_unnamed_containers(walk: Walk, addresses: set[int]) -> None:
+    """What a comprehension has collected so far is only on the interpreter's stack."""
+    candidates = [
+        value
+        for value in gc.get_objects()
+        if (type(value) is list or type(value) is dict)
+        and len(value) > 2
+        and id(value) not in walk.parents
+    ]
+    found = [
+        value
+        for value in candidates
+        if _leads_to(next(iter(value.values() if type(value) is dict else value), None), addresses)
+    ]
+    del candidates
+    for index in range(min(len(found), _FEW)):
+        if all(holder is found for holder in gc.get_referrers(found[index])):
+            kind = name_of(type(found[index]))
+            walk.add(found[index], Root(f"a {kind} without a name, such as a comprehension's"))
+    walk.spread()
 
 
 def may_explain(walk: Walk, addresses: set[int]) -> bool:

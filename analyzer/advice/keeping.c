@@ -92,6 +92,8 @@ static char *remedy_for_reference(const struct keeper *keeper)
     if (strcmp(keeper->container, "lru_cache") == 0)
         return string_format("Give the cache of %s a small maxsize, or call its cache_clear().",
                              keeper->path);
+    if (text_starts_with(keeper->path, "a "))
+        return string_format("Collect .item() or .detach().cpu() there in place of the tensor.");
     if (is_container(keeper))
         return string_format("Put .item() or .detach().cpu() into %s in place of the tensor, or "
                              "empty it once it has been used.",
@@ -112,7 +114,7 @@ char *keeper_remedy(const struct sites *sites, const struct share *share)
                              "follows, also run the model under torch.no_grad().",
                              keeper.path);
     case VRT_KEEPER_GARBAGE:
-        return string_format("Break the cycle through %s, or call gc.collect() after each step.",
+        return string_format("Break the reference cycle through %s, or call gc.collect() after each step.",
                              keeper.path);
     case VRT_KEEPER_GRAPH_CYCLE:
         return remedy_for_reference(&keeper);

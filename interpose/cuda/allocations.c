@@ -5,6 +5,7 @@
 #include "cuda/frees.h"
 #include "cuda/sampler.h"
 #include "pools/pool.h"
+#include "probe/looks.h"
 #include "stack/stack.h"
 #include "support/table.h"
 #include "writer/recorder.h"
@@ -19,6 +20,8 @@ static void record_success(struct allocation *allocation)
     allocation->record.id = ++last_id;
     if (vrt_is_on_card(alloc->memory))
         sampler_count(alloc->device, (int64_t)alloc->size);
+    else if (vrt_is_on_host(alloc->memory))
+        look_count_pinned();
     record_locked(&(struct vrt_record){VRT_DRIVER_ALLOC, .driver_alloc = *alloc});
     if (allocation->is_segment && alloc->address)
         pool_add_segment(alloc->pool, alloc->address, alloc->size, (uint32_t)alloc->stack, false);

@@ -26,6 +26,7 @@
 #define GRACE 30000
 
 #define FIRST_GROWTH_CHECK 8
+#define ALARM_DIVISOR 4
 #define FIRST_OOMS 3
 #define MOST_EARLY_OOMS 16
 
@@ -40,6 +41,7 @@ static PER_PROCESS struct {
     atomic_uint wanted;
     atomic_bool is_under_way; /* From the moment at which it is asked for. */
     atomic_int holds;
+    _Atomic uint64_t pinned_allocations;
     bool has_thread, is_over;
     unsigned reasons; /* Of the look that the thread is to take. */
     python_object *exception;
@@ -50,6 +52,7 @@ static PER_PROCESS struct {
 static PER_PROCESS struct {
     uint64_t allocations, next_check;
     uint64_t lowest, highest, earlier_lowest, earlier_highest;
+    uint64_t alarm; /* Once memory has levelled off: the height that has a look at once. */
 } growth;
 
 void looks_allow(void)
@@ -75,15 +78,29 @@ void look_follow_growth(uint64_t allocated)
         growth.lowest = allocated;
     if (allocated > growth.highest)
         growth.highest = allocated;
+    if (growth.alarm && allocated > growth.alarm) {
+        growth.alarm = allocated + allocated / ALARM_DIVISOR;
+        look_want(VRT_SURVEY_GROWTH);
+    }
     if (growth.allocations < growth.next_check)
         return;
     if (growth.lowest > growth.earlier_lowest || growth.highest > growth.earlier_highest)
         look_want(VRT_SURVEY_GROWTH);
+    else if (!growth.alarm)
+        growth.alarm = growth.earlier_highest + growth.earlier_highest / ALARM_DIVISOR;
     growth.earlier_lowest = growth.lowest;
     if (growth.highest > growth.earlier_highest)
         growth.earlier_highest = growth.highest;
     growth.lowest = growth.highest = 0;
     growth.next_check *= 2;
+}
+
+void look_count_pinned(void)
+{
+    const uint64_t count = ++looks.pinned_allocations;
+
+    if (count >= FIRST_GROWTH_CHECK / 2 && !(count & (count - 1)))
+        look_want(VRT_SURVEY_GROWTH);
 }
 
 /* Gradients show after the first pass, and an optimizer's state after some more. */

@@ -18,9 +18,10 @@ void looks_allow(void);
 /* Has the next safe point look, as far as there is time. Any thread may call it, at any time. */
 void look_want(unsigned reason);
 
-/* Call for each allocation, with the bytes that its pool then has in use. */
+/* Each may ask for a look. The first takes the bytes that a pool has in use after an allocation. */
 void look_follow_growth(uint64_t allocated);
 void look_count_backward(void);
+void look_count_pinned(void);
 
 /* A safe point. The thread does not hold the GIL. */
 void look_if_wanted(void);

@@ -23,6 +23,12 @@ class Kind(IntEnum):
     THREAD = 7
     DEVICE = 8
     POOL = 9
+    LAYER = 10
+    SAME_LAYER = 11
+    ROLE = 12
+    SURVEY = 13
+    KEEPER = 14
+    KEPT = 15
     ALLOC = 16
     FREE = 17
     FREE_REQUESTED = 18

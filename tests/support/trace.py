@@ -20,20 +20,26 @@ JOURNAL_HEADER_BYTES = 4096
 LAYOUTS = {
     2: "property $key $value",
     3: "module $path $build_id",
-    4: "frame language module address $function $file line",
+    4: "frame language module address $function $file line $class_name",
     5: "stack frame parent_distance",
     6: "symbol frame $function $file line",
     7: "thread system_id $name",
     8: "device ordinal $uuid $name capacity",
     9: "pool pool_kind device $name flags",
-    16: "block_alloc address pool stack requested rounding stream serial",
+    10: "layer $class_name $path $model caller",
+    11: "same_layer earlier later",
+    12: "role serial role_kind layer $name stack block_layer requested",
+    13: "survey reason at is_complete oom_time oom_stack",
+    14: "keeper survey keeper_kind $path $function $origin $container tensors length limit",
+    15: "kept keeper device stack layer bytes blocks",
+    16: "block_alloc address pool stack requested rounding stream serial layer $shape",
     17: "block_free address pool stack",
     18: "block_free_requested address pool stack",
     19: "block_free_completed address pool stack",
     20: "segment_add address pool stack size stream private_pool flags page_size",
     21: "segment_remove address pool stack size",
     22: "pool_totals pool allocated reserved",
-    23: "pool_oom pool stack requested needed stream private_pool maybe_limit",
+    23: "pool_oom pool stack requested needed stream private_pool maybe_limit layer $shape",
     24: "pool_setting pool $key $value",
     25: "pool_empty_cache pool stack",
     26: "private_pool_release pool private_pool",
@@ -176,7 +182,7 @@ class Trace:
         self, records: Cursor, times: Cursor, time: int, is_short: bool = False
     ) -> Iterator[Record]:
         recent: list[int] = []
-        address = thread = 0
+        address = layer = thread = 0
         for event in self.read_records(records):
             time += unzigzag(times.number())
             if event.kind == "switch_thread":
@@ -191,6 +197,8 @@ class Trace:
                     recent.append((address + event.requested + event.rounding) % 2**63)
             elif event.kind.startswith("block_"):
                 event.address = address = address + unzigzag(event.address)
+            if event.kind == "block_alloc":
+                event.layer = layer = layer + unzigzag(event.layer)
             event.time, event.thread = time, thread
             yield event
 

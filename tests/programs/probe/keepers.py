@@ -1,20 +1,14 @@
-"""Each function leaks in one way, and marks its steps. The arguments name those to run."""
+"""Leaks in many ways at once. It prints how often anything ran the code of a `Touchy`."""
 
 import collections
 import functools
 import gc
-import sys
-import threading
 
 import torch
 from torch import nn
 
 STEPS = 24
 MIB = 1 << 20
-
-
-def block(mebibytes=2):
-    return torch.empty(mebibytes * MIB // 4, device="cuda")
 
 
 def steps():
@@ -96,9 +90,9 @@ def fail():
     raise ValueError(len(chunks))
 
 
-def hold_natively(node_holder):
+def hold_natively(capsules):
     tensor = torch.empty(2 * MIB // 4, device="cuda")  # mark: native
-    node_holder.append(torch.utils.dlpack.to_dlpack(tensor))
+    capsules.append(torch.utils.dlpack.to_dlpack(tensor))
 
 
 gc.disable()
@@ -109,8 +103,6 @@ hidden = object.__getattribute__(touchy, "hidden")
 by_key = {"hf_AbCdEfGhIjKlMnOpQrStUvWxYz012345": [], "what is my diagnosis?": [], "val/loss": []}
 collect = make_collector()
 recent = collections.deque(maxlen=100)
-per_thread = threading.local()
-per_thread.items = []
 
 net = nn.Sequential(
     nn.Linear(512, 512), nn.ReLU(), nn.Linear(512, 1024), nn.Linear(1024, 256)
@@ -145,4 +137,4 @@ for step in steps():
     total_loss = total_loss + head(batch).square().mean()  # mark: graph
 del hidden, kept
 
-print(Touchy.touches, file=sys.stderr)
+print(Touchy.touches)
