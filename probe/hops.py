@@ -16,7 +16,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from . import tensors
-from .objects import attributes, elements, entries, is_a, local_variables, own_dict
+from .objects import attributes, elements, entries, function_name, is_a, local_variables, own_dict
 from .tracer import Tracer
 
 # Any other key may be the program's data, such as a prompt or an address.
@@ -81,7 +81,9 @@ def hops_from(tracer: Tracer, value: Any, wanted: set[int], is_namespace: bool) 
     """By id, for those of the wanted objects that it has a name for."""
     if frame := _frame_of(value):
         variables = local_variables(tracer, frame)
-        return {id(item): Hop(name, frame.f_code.co_name) for name, item in reversed(variables)}
+        return {
+            id(item): Hop(name, function_name(frame.f_code)) for name, item in reversed(variables)
+        }
     if type(value) is MethodType:
         return {id(value.__self__): Hop(".__self__")}
     if is_a(value, type):

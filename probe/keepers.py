@@ -147,12 +147,12 @@ _UNNAMED = Hop(is_item=True)
 
 
 def _take(keeper: Keeper, hop: Hop) -> _Place:
-    if hop.function:
+    if hop.function and (hop.text != "self" or not keeper.path):
         kind = REFERENCE if keeper.kind == NATIVE else keeper.kind
         return _Place(
             keeper._replace(kind=kind, path=hop.text, function=hop.function), False, False
         )
-    path = keeper.path + hop.text
+    path = keeper.path + ("" if hop.function else hop.text)
     is_chain = hop.text and not hop.is_item and path.endswith(4 * hop.text)
     if is_chain or len(path) > LONGEST_PATH:
         return _Place(keeper._replace(path=f"{keeper.path}..."), False, True)

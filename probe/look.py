@@ -13,7 +13,7 @@ from typing import Any
 from . import models, tensors, unreached
 from .keepers import Keeper, Paths
 from .objects import is_a
-from .roles import Roles
+from .roles import roles_of
 from .roots import Roots, ended_the_program
 from .tracer import EXIT, FOR_NAMES, GROWTH, NATIVE, OOM, Tracer
 from .walk import MODULE, OPTIMIZER, OutOfTimeError, Walk
@@ -22,6 +22,8 @@ from .walk import MODULE, OPTIMIZER, OutOfTimeError, Walk
 SHORT_SECONDS = 0.5
 LONG_SECONDS = 3.0
 MOST_KEEPERS = 200
+
+_BUILDERS = ("__init__", "_apply", "from_pretrained")
 
 _has_started = False
 _most_unexplained = 4
@@ -67,6 +69,13 @@ class Look:
     def _unexplained(self) -> set[int]:
         return self.pytorchs.difference(self.walk.holders)
 
+    def _may_have_unnamed_container(self) -> bool:
+        count = len(self._unexplained())
+        if self.reason != GROWTH:
+            return count > 2
+        is_building = any(frame.f_code.co_name in _BUILDERS for frame in self.roots.frames)
+        return not is_building and _is_new_height(count)
+
     def _walk(self) -> None:
         walk, roots = self.walk, self.roots
         roots.add_users_names(walk)
@@ -76,9 +85,7 @@ class Look:
             return
         roots.add_exceptions_and_large_containers(walk)
         walk.follow_graphs()
-        if _is_new_height(len(self._unexplained())) or (
-            self.reason != GROWTH and len(self._unexplained()) > 2
-        ):
+        if self._may_have_unnamed_container():
             unreached.add_unnamed_containers(walk, self._unexplained())
             walk.follow_graphs()
         if self.reason == GROWTH or not self._unexplained():
@@ -95,17 +102,11 @@ class Look:
         model_roots = models.roots_among(walk.found[MODULE])
         models.name_modules(self.tracer, walk, model_roots, self.users_modules)
 
-        roles = Roles(self.sizes)
-        for root in model_roots:
-            roles.add_model(root)
-        for optimizer in walk.found[OPTIMIZER]:
-            roles.add_optimizer(optimizer)
-        for optimizer in walk.found[OPTIMIZER]:
-            roles.add_buffers_of(optimizer)
-        for address, role in roles.by_address.items():
+        roles = roles_of(model_roots, walk.found[OPTIMIZER], self.sizes)
+        for address, role in roles.items():
             module = 0 if role.module is None else id(role.module)
             self.tracer.name_block(address, role.kind, module, models.printable(role.name))
-        return {address: role.owner for address, role in roles.by_address.items()}
+        return {address: role.owner for address, role in roles.items()}
 
     def _record(self, keepers: dict[Keeper, list[int]], is_complete: bool) -> None:
         sizes = {keeper: sum(map(self.sizes.__getitem__, held)) for keeper, held in keepers.items()}

@@ -13,6 +13,9 @@ from .objects import bases_of, entries, is_a, name_of, own_dict, package_of
 from .tracer import Tracer
 from .walk import Walk
 
+# A longer way to a module leads through the innards of another.
+LONGEST_NAME = 40
+
 # Children that are the user's module itself, by the start of their parent's package.
 _WRAPPED = {
     "_orig_mod": ("",),
@@ -111,14 +114,19 @@ def name_modules(tracer: Tracer, walk: Walk, roots: list[Any], users: set[int]) 
     """`users` has the ids of the modules that were found under the user's own names."""
     for key in [key for key, (reference, _) in _named.items() if reference() is None]:
         del _named[key]
-    trees = [list(tree_of(root)) for root in roots if not _is_passing(root, id(root) in users)]
+    trees = [list(tree_of(root)) for root in roots]
     unnamed = {index: tree[0][0] for index, tree in enumerate(trees) if not _lasting_name(tree)}
     places = Paths(tracer, walk, unnamed).places() if unnamed else ()
-    variables = {id(root): keeper.path for root, keeper in places}
+    variables = {
+        id(root): keeper.path for root, keeper in places if len(keeper.path) <= LONGEST_NAME
+    }
+    users = users.intersection(variables)
 
     done: set[int] = set()
     for tree in trees:
         root = tree[0][0]
+        if not _lasting_name(tree) and _is_passing(root, id(root) in users):
+            continue
         top = _lasting_name(tree) or _Name(
             "", variables.get(id(root)) or _class_of(root), id(root) in users
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Iterator
-from types import FrameType, GetSetDescriptorType, MemberDescriptorType
+from types import CodeType, FrameType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 from .tracer import Tracer
@@ -85,9 +85,15 @@ def local_variables(tracer: Tracer, frame: FrameType) -> list[tuple[str, object]
     return [(name, tracer.frame_slot(frame, index)) for index, name in enumerate(names)]
 
 
+def function_name(code: CodeType) -> str:
+    """With its class, where Python knows that: a library has many a `forward`."""
+    return str(getattr(code, "co_qualname", code.co_name)).rpartition("<locals>.")[2]
+
+
 def is_users_file(path: object) -> bool:
     return (
         type(path) is str
+        and path not in ("_ops.py", "_classes.py")  # What torch.ops and torch.classes claim.
         and "-packages/" not in path
         and "/torchinductor_" not in path
         and not path.startswith((_standard_library, "<frozen", "<eval_with_key", _probe_folder))

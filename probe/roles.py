@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from . import tensors
@@ -26,6 +27,7 @@ class Role(NamedTuple):
     owner: Any  # The model or the optimizer, which is the block's keeper.
     module: Any = None
     name: str = ""
+    path: str = ""  # Of the module.
 
 
 def _role_by_name(name: str) -> int:
@@ -52,6 +54,7 @@ class Roles:
         self.live = live
         self.by_address: dict[int, Role] = {}
         self.parameters: dict[int, Role] = {}  # By id.
+        self.modules: dict[tuple[int, str], Any] = {}
 
     def _assign(self, value: Any, role: Role, depth: int = DEEPEST) -> None:
         for tensor in _tensors_in(value, depth):
@@ -60,9 +63,19 @@ class Roles:
                     continue
                 first = self.by_address.setdefault(address, role)
                 is_another = first.module is not role.module or first.name != role.name
-                # One flat block serves many parameters.
-                if first.name and role.name and first.kind == role.kind and is_another:
-                    self.by_address[address] = first._replace(module=first.owner, name="")
+                if (
+                    first.owner is role.owner
+                    and first.kind == role.kind
+                    and role.name
+                    and is_another
+                ):
+                    self.by_address[address] = self._shared(first, role)
+
+    def _shared(self, first: Role, second: Role) -> Role:
+        """A flat block that serves many parameters is that of the module which has them all."""
+        pairs = zip(first.path.split("."), second.path.split("."))
+        path = ".".join(name for name, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        return first._replace(module=self.modules.get((id(first.owner), path)), name="", path=path)
 
     def _add_parameter(self, parameter: Any, role: Role) -> None:
         if not is_a(parameter, tensors.Tensor) or id(parameter) in self.parameters:
@@ -75,13 +88,14 @@ class Roles:
         self._assign(tensors.gradient_of(parameter), role._replace(kind=GRADIENT))
 
     def add_model(self, root: Any) -> None:
-        for module, _ in tree_of(root):
+        for module, path in tree_of(root):
+            self.modules[id(root), path] = module
             members = own_dict(module)
             for name, item in entries(members.get("_parameters")) + entries(
                 members.get("_buffers")
             ):
                 self._add_parameter(
-                    item, Role(WEIGHT, root, module, name if type(name) is str else "")
+                    item, Role(WEIGHT, root, module, name if type(name) is str else "", path)
                 )
 
     def add_optimizer(self, optimizer: Any) -> None:
@@ -94,7 +108,21 @@ class Roles:
             if weight := self.parameters.get(id(parameter)):
                 self._assign(state, weight._replace(kind=OPTIMIZER_STATE, owner=optimizer))
 
-    def add_buffers_of(self, optimizer: Any) -> None:
+    def add_buffers_of(self, optimizer: Any, *kinds: int) -> None:
         for name, item in attributes(optimizer):
-            if kind := _role_by_name(name):
+            if (kind := _role_by_name(name)) in kinds:
                 self._assign(item, Role(kind, optimizer))
+
+
+def roles_of(models: list[Any], optimizers: list[Any], live: Container[int]) -> dict[int, Role]:
+    """By address. A gradient that has been moved into a bucket does not make that one."""
+    roles = Roles(live)
+    for optimizer in optimizers:
+        roles.add_buffers_of(optimizer, COMMUNICATION)
+    for model in models:
+        roles.add_model(model)
+    for optimizer in optimizers:
+        roles.add_optimizer(optimizer)
+    for optimizer in optimizers:
+        roles.add_buffers_of(optimizer, GRADIENT, WEIGHT)
+    return roles.by_address

@@ -9,7 +9,7 @@ from types import CellType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 from . import tensors
-from .objects import entries, is_a, is_users_file, local_variables, name_of, own_dict
+from .objects import entries, function_name, is_a, is_users_file, local_variables, name_of, own_dict
 from .tracer import EXCEPTION, Tracer
 from .walk import CLASS, SIZED, TRACEBACK, Root, Walk
 
@@ -75,7 +75,7 @@ class Roots:
         return frames
 
     def _add_variable(self, walk: Walk, name: str, value: object, frame: FrameType | None) -> None:
-        function = "" if frame is None else frame.f_code.co_name
+        function = "" if frame is None else function_name(frame.f_code)
         is_users = frame is None or is_users_file(frame.f_code.co_filename)
         if name == "self" and not is_a(_inside(value), tensors.Tensor):
             self.seconds.append((value, Root(name_of(type(_inside(value))))))

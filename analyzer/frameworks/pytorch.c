@@ -50,6 +50,7 @@ static const struct activity_rule activity_rules[] = {
     {"*torch/distributed/fsdp/*", "init_flat_param_attributes", ACTIVITY_NONE, TRAIT_COMMUNICATING},
     {"*torch/distributed/fsdp/*", "_reduce_grad", ACTIVITY_NONE, TRAIT_COMMUNICATING},
     {"*deepspeed/*", "*all*gather*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
+    {"*deepspeed/*/partition_parameters.py", "wait", ACTIVITY_NONE, TRAIT_COMMUNICATING},
     {"*deepspeed/*", "*reduce_*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
     {"*deepspeed/*", "*avg_scatter*", ACTIVITY_NONE, TRAIT_COMMUNICATING},
 

@@ -198,7 +198,7 @@ void driver_pool_add_block(struct driver_pool pool, CUdeviceptr address, struct 
     ask_reserved(pool, &reserved);
     if (has_grown(pool, reserved))
         driver_pools_refresh_beside(pool);
-    block.layer = torch_layer_of_request();
+    block.layer = torch_layer_of_request(false);
     recorder_lock();
     frees_settle();
 

@@ -23,7 +23,7 @@ uint32_t adapters_claim_call(const struct device *device);
 
 /* What the thread's request is for, if PyTorch made it. Its cudaMallocAsync backend gets its blocks
  * from the driver's pool. */
-uint32_t torch_layer_of_request(void);
+uint32_t torch_layer_of_request(bool has_failed);
 uint32_t torch_shape_of(uint64_t bytes, bool has_failed); /* With the lock. */
 
 #define VERSION_SIZE 64

@@ -22,7 +22,7 @@ struct module_entry {
 };
 
 struct class_entry {
-    uint32_t unnamed, latest_layer;
+    uint32_t unnamed;
 };
 
 static const void *methods[METHODS];
@@ -46,18 +46,19 @@ static uint32_t add_unnamed(const void *module, uint32_t caller)
     struct class_entry *class =
         table_add_or_forget(&classes, (uintptr_t)type, sizeof *class, MOST_MODULES);
 
+    const struct vrt_record record = {VRT_LAYER, .layer = {define_string(python_type_name(type)), .caller = caller}};
+
     if (!class || class->unnamed == MOST_UNNAMED)
-        return caller || !class ? caller : class->latest_layer;
+        return caller ? caller : define_once(&record);
 
     struct module_entry *entry =
         modules.count < MOST_MODULES ? table_add(&modules, (uintptr_t)module, sizeof *entry) : NULL;
-    class->latest_layer = define(&(struct vrt_record){
-        VRT_LAYER, .layer = {define_string(python_type_name(type)), .caller = caller}});
+    const uint32_t layer = define(&record);
     if (entry)
-        *entry = (struct module_entry){type, class->latest_layer, .caller = caller};
+        *entry = (struct module_entry){type, layer, .caller = caller};
     if (++class->unnamed <= MOST_UNNAMED / 2)
         look_want(LOOK_FOR_NAMES);
-    return class->latest_layer;
+    return layer;
 }
 
 /* Nothing says when a module without a name has died, so its class and its caller are checked. */
@@ -78,8 +79,9 @@ static __attribute__((noinline)) uint32_t layer_of_unnamed(void)
     return layer;
 }
 
-static uint32_t find_layer(bool is_allocating)
+uint32_t layer_now(enum layer_use use)
 {
+    const bool is_allocating = use != LAYER_FOR_NODE;
     struct python_call call;
 
     if (!is_watching || !python_calls_of(methods, METHODS, &call, 1)) {
@@ -90,27 +92,19 @@ static uint32_t find_layer(bool is_allocating)
     tracer_lock();
 
     struct module_entry *entry = table_find(&modules, (uintptr_t)call.self);
-    if (entry && is_allocating) {
-        if (call.method == MOVE)
-            may_have_new_weights = true;
-        else if (!entry->has_run && may_have_new_weights)
-            look_want(LOOK_FOR_NAMES);
-        entry->has_run = call.method == CALL;
-    }
+    uint32_t layer = entry && entry->is_named ? entry->layer : 0;
 
-    uint32_t layer = entry && entry->is_named ? entry->layer : layer_of_unnamed();
+    if (is_allocating && call.method == MOVE)
+        may_have_new_weights = true;
+    else if (is_allocating && entry && !entry->has_run && may_have_new_weights)
+        look_want(LOOK_FOR_NAMES);
+    if (entry && is_allocating)
+        entry->has_run = call.method == CALL;
+    /* A model that is being put together is not worth a look. Its weights get their names later. */
+    if (!layer && (call.method == CALL || use == LAYER_FOR_FAILURE))
+        layer = layer_of_unnamed();
     tracer_unlock();
     return layer;
-}
-
-uint32_t layer_running(void)
-{
-    return find_layer(false);
-}
-
-uint32_t layer_allocating(void)
-{
-    return find_layer(true);
 }
 
 void layer_name(const void *module, const char *class_name, const char *path, const char *model)

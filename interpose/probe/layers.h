@@ -11,11 +11,10 @@
 /* The code objects of the methods that run a module, and that move its weights. */
 void layers_watch(const void *call_code, const void *move_code);
 
-/* The innermost one on the thread's Python stack, or 0. The caller does not hold the lock. */
-uint32_t layer_running(void);
+enum layer_use { LAYER_FOR_NODE, LAYER_FOR_BLOCK, LAYER_FOR_FAILURE };
 
-/* The same for a block, which also tells when there may be weights that have no name. */
-uint32_t layer_allocating(void);
+/* The innermost one on the thread's Python stack, or 0. The caller does not hold the lock. */
+uint32_t layer_now(enum layer_use use);
 
 /* For the rest, the caller holds the lock. */
 void layer_name(const void *module, const char *class_name, const char *path, const char *model);

@@ -17,10 +17,10 @@
 #include "writer/recorder.h"
 #include "writer/trace_file.h"
 
-/* Times are in microseconds. Looks that nobody asked for get a first allowance and then 1%. */
-#define FIRST_ALLOWANCE 2000000
+/* Times are in microseconds. Looks that nobody asked for get a first allowance and then 0.5%. */
+#define FIRST_ALLOWANCE 1500000
 #define FIRST_OOM_ALLOWANCE 300000
-#define TIME_SHARE 100
+#define TIME_SHARE 200
 #define LONGEST_WAIT 20000000
 #define PAUSE 200000
 #define GRACE 30000
@@ -31,7 +31,6 @@
 #define MOST_EARLY_OOMS 16
 
 #define BIT(reason) (1U << (reason))
-#define OPTIONAL (BIT(LOOK_FOR_NAMES) | BIT(VRT_SURVEY_GROWTH))
 
 static atomic_bool is_allowed;
 static __thread bool is_probe;
@@ -46,7 +45,8 @@ static PER_PROCESS struct {
     unsigned reasons; /* Of the look that the thread is to take. */
     python_object *exception;
     pthread_cond_t changed;
-    uint64_t start_time, spent, spent_on_ooms, ooms, backward_passes;
+    uint64_t spent[VRT_SURVEY_OOM + 1]; /* By reason, so that none can starve another. */
+    uint64_t start_time, ooms, backward_passes;
 } looks;
 
 static PER_PROCESS struct {
@@ -131,15 +131,19 @@ static void request_path(char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s" TRACER_REQUEST_SUFFIX, trace_file_path());
 }
 
+static unsigned chief_of(unsigned reasons)
+{
+    return 31 - (unsigned)__builtin_clz(reasons);
+}
+
 static void take_look(unsigned reasons, python_object *exception)
 {
-    const unsigned reason = 31 - (unsigned)__builtin_clz(reasons);
     char path[PATH_MAX];
 
     if (python.Py_IsInitialized()) {
         const int gil = python.PyGILState_Ensure();
 
-        services_look(reason, exception);
+        services_look(chief_of(reasons), exception);
         python.PyGILState_Release(gil);
     }
     if (!(reasons & BIT(VRT_SURVEY_REQUEST)))
@@ -160,7 +164,9 @@ static bool begin(unsigned reasons, bool is_in_own_backward)
         pthread_cond_broadcast(&looks.changed);
         return false;
     }
-    looks.reasons = reasons | atomic_exchange(&looks.wanted, 0);
+    /* A look does all that those for lesser reasons would. */
+    const unsigned served = 2 * BIT(chief_of(reasons)) - 1;
+    looks.reasons = reasons | (atomic_fetch_and(&looks.wanted, ~served) & served);
     pthread_cond_broadcast(&looks.changed);
     return true;
 }
@@ -200,8 +206,7 @@ static void *run_probe(void *unused)
         tracer_unlock();
         take_look(reasons, exception);
         tracer_lock();
-        *(reasons & BIT(VRT_SURVEY_OOM) ? &looks.spent_on_ooms : &looks.spent) +=
-            thread_time() - before;
+        looks.spent[chief_of(reasons)] += thread_time() - before;
         looks.reasons = 0;
         looks.is_under_way = false;
         pthread_cond_broadcast(&looks.changed);
@@ -268,6 +273,18 @@ void look_wait(void)
         wait_slowly();
 }
 
+/* One that has had its time stays wanted, until there is more. */
+static unsigned due_reasons(void)
+{
+    unsigned due = looks.wanted;
+
+    for (unsigned reason = LOOK_FOR_NAMES; reason <= VRT_SURVEY_GROWTH; reason++) {
+        if (!is_within(looks.spent[reason], FIRST_ALLOWANCE))
+            due &= ~BIT(reason);
+    }
+    return due;
+}
+
 static __attribute__((noinline)) void look_now(void)
 {
     KEEP_ERRNO;
@@ -277,8 +294,7 @@ static __attribute__((noinline)) void look_now(void)
     await_end();
     if (looks.is_over)
         looks.wanted = 0;
-    if (looks.wanted && ((looks.wanted & ~OPTIONAL) || is_within(looks.spent, FIRST_ALLOWANCE)) &&
-        begin(0, false))
+    if (due_reasons() && begin(due_reasons(), false))
         await_end();
     tracer_unlock();
 }
@@ -310,7 +326,7 @@ static bool is_oom_worth_a_look(void)
     if (count <= FIRST_OOMS)
         return true;
     return (count <= MOST_EARLY_OOMS || !(count & (count - 1))) &&
-           is_within(looks.spent_on_ooms, FIRST_OOM_ALLOWANCE);
+           is_within(looks.spent[VRT_SURVEY_OOM], FIRST_OOM_ALLOWANCE);
 }
 
 /* Takes over the reference to the exception. */

@@ -49,7 +49,7 @@ static void record_alloc(const struct device *device, uint64_t address, uint64_t
     uint64_t requested = this_request.size && this_request.size <= size ? this_request.size : size;
     struct vrt_record event = {
         VRT_BLOCK_ALLOC, .block_alloc = {address, totals.pool, pool_request_stack(), requested,
-                                         size - requested, .layer = torch_layer_of_request()}};
+                                         size - requested, .layer = torch_layer_of_request(false)}};
 
     if (torch_tracker_is_on() && this_request.reports_segments && torch_progress.address != address)
         torch_tracker_distrust();
@@ -132,7 +132,7 @@ void torch_record_oom(int ordinal, uint64_t size, const struct vrt_pool_totals *
         record(&(struct vrt_record){VRT_POOL_TOTALS,
                                     .pool_totals = {pool, totals->allocated, totals->reserved}});
     size = this_request.size ? this_request.size : size;
-    this_request.layer = torch_layer_of_request();
+    this_request.layer = torch_layer_of_request(true);
     recorder_lock();
     this_request.shape = torch_shape_of(size, true);
     recorder_unlock();

@@ -40,7 +40,7 @@ static uint64_t next_number(void)
 
     if (recorder_started()) {
         const uint64_t thread = thread_number();
-        const uint32_t layer = layer_running();
+        const uint32_t layer = layer_now(LAYER_FOR_NODE);
 
         atomic_store_explicit(place_of(number, thread),
                               tag_of(number, thread) << 32 | (layer ? layer : node_layer),
@@ -89,9 +89,9 @@ void torch_node_leave(const uint32_t *outer)
     node_layer = *outer;
 }
 
-uint32_t torch_layer_of_request(void)
+uint32_t torch_layer_of_request(bool has_failed)
 {
-    const uint32_t layer = layer_allocating();
+    const uint32_t layer = layer_now(has_failed ? LAYER_FOR_FAILURE : LAYER_FOR_BLOCK);
 
     return layer ? layer : node_layer;
 }
