@@ -10,6 +10,7 @@ from ranks.made_ranks import BASE, POOL, allocate, rank_trace, training
 from support import GIB, MIB, ROOT, built_program, vramtrace, vramtrace_json
 from support.made_trace import Kind
 
+NAMED = ROOT / "tests" / "golden" / "v2-names.vrt"
 CHOOSING = "--device --rank --launch --own"
 LAUNCHING = "-o --output --force --simulate --gpus --capacity --steps --keep-writes"
 LAUNCHING += " --world-size --rank"
@@ -37,15 +38,17 @@ WHO = "pid rank device"
 PEAKS = "peak_allocated_bytes peak_reserved_bytes"
 FOOTPRINT = "peak_footprint_bytes mixed"
 SITE = "file line function own node library model"
-HOLDER = f"{SITE} bytes requested_bytes blocks category"
+NAMES = "module_path module_class model_name parameter operator shape dtype"
+HOLDER = f"{SITE} {NAMES} bytes requested_bytes blocks category"
 CATEGORIES = "weights gradients optimizer_state activations temporaries workspace other"
+CATEGORIES += " communication"
 USE = f"{WHO} host peak_footprint_bytes context_only"
 SIDES = "name median_bytes worst_bytes"
 BLOCK = "address bytes state requested_bytes strands_bytes category site"
 USAGE = f"""{WHO} {PEAKS} seconds floor_bytes allocations kernel_launches ooms peak_live_bytes
     peak_footprint_bytes live_floor_bytes"""
 STEP_SOURCE = f"{WHO} source step_count passes_per_step tentative all_steps_counted"
-LEAK = f"{SITE} kind bytes_per_step evidence remedy"
+LEAK = f"{SITE} {NAMES} kept_by kind bytes_per_step evidence remedy"
 TREND = "category bytes most_requested_bytes trend fixed_bytes bytes_per_sample"
 OUTCOME = f"""{PEAKS} fits capacity_bytes limit_bytes outside_bytes margin_bytes retries failure
     assumptions"""
@@ -65,6 +68,9 @@ RELEASED_KEYS = {
     "site": f"{SITE} module address",
     "holder": f"{HOLDER} frames",
     "strander": f"{HOLDER} frames live_bytes in_private_pool",
+    "keeper": "path bytes kind text function container blocks limit seen_at seconds",
+    "explain.tensor": NAMES,
+    "leaks.filling": f"{SITE} bytes_per_step final_bytes kept_by",
     "fix": "kind action reason allocator_settings replay",
     "fix.replay": "gets_past spare_bytes verdict rerun",
     "job": "worst median outliers difference failures findings cards missing_ranks unreadable",
@@ -164,6 +170,7 @@ SHARED = {
     "frames": "frame",
     "model": "frame",
     "fixes": "fix",
+    "kept_by": "keeper",
     "evidence": "evidence",
     "failure": "failure",
     "runs": "run",
@@ -220,6 +227,7 @@ def documents(tmp_path_factory):
         ["steps", job],
         ["steps", timeless],
         ["leaks", job],
+        *([command, NAMED] for command in ("report", "leaks")),
         ["leaks", "--at-exit", ROOT / "tests" / "golden" / "v2-frees.vrt"],
         ["compare", *sized],
         ["replay", failed],

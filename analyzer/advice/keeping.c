@@ -114,8 +114,9 @@ char *keeper_remedy(const struct sites *sites, const struct share *share)
                              "follows, also run the model under torch.no_grad().",
                              keeper.path);
     case VRT_KEEPER_GARBAGE:
-        return string_format("Break the reference cycle through %s, or call gc.collect() after each step.",
-                             keeper.path);
+        return string_format(
+            "Break the reference cycle through %s, or call gc.collect() after each step.",
+            keeper.path);
     case VRT_KEEPER_GRAPH_CYCLE:
         return remedy_for_reference(&keeper);
     case VRT_KEEPER_EXCEPTION:

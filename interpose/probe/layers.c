@@ -46,7 +46,8 @@ static uint32_t add_unnamed(const void *module, uint32_t caller)
     struct class_entry *class =
         table_add_or_forget(&classes, (uintptr_t)type, sizeof *class, MOST_MODULES);
 
-    const struct vrt_record record = {VRT_LAYER, .layer = {define_string(python_type_name(type)), .caller = caller}};
+    const struct vrt_record record = {
+        VRT_LAYER, .layer = {define_string(python_type_name(type)), .caller = caller}};
 
     if (!class || class->unnamed == MOST_UNNAMED)
         return caller ? caller : define_once(&record);

@@ -5,6 +5,7 @@ v1-driver.vrt is of programs/tracer/endings.c, with the arguments `long 100`.
 v1-gap.vrt was written by support.made_trace, and has the kinds of record that the others lack.
 v2-occurrences.vrt is of endings.c, `long 20`, under --max-size.
 v2-frees.vrt was written by support.made_trace, and has bad frees and abandoned memory.
+v2-names.vrt is of programs/probe/keepers.py.
 v2-journal is of programs/tracer/deaths.c, `obey`, killed after three allocations. The unused end of
 its ring is cut off.
 
@@ -26,6 +27,7 @@ EXPECTED = {
     "v1-pytorch.vrt": (828, [270, 2, 167773160, 167773184, 169869312], "torch_features.py", 23),
     "v1-driver.vrt": (958, [501, 3, 4320893625, 4320893625, 4328521728], "endings.c", 83),
     "v1-gap.vrt": (18, [7, 1, 698 * MIB, 699 * MIB, 700 * MIB], "train.py", 10),
+    "v2-names.vrt": (1702, [682, 0, 892347660, 892349440, 912261120], "keepers.py", 122),
     "v2-occurrences.vrt": (167, [101, 3, 4304498110, 4304498110, 4328521728], "endings.c", 45),
     "v2-frees.vrt": (11, [1, 0, 2 * MIB, 2 * MIB, 2 * MIB], "train.py", 10),
 }
@@ -57,6 +59,19 @@ def test_the_rare_records_keep_their_meaning():
     assert oom["other_processes"] == [{"pid": 77, "bytes": 800 * MIB}]
     assert oom["ledger"]["allocated_bytes"] == 100 * MIB
     assert vramtrace_json("steps", HERE / "v1-gap.vrt")["devices"][0]["source"] == "marks"
+
+
+def test_names_and_keepers_keep_their_meaning():
+    leaks = vramtrace_json("leaks", HERE / "v2-names.vrt")["leaks"]
+    (hooked,) = [leak for leak in leaks if leak["module_path"] == "2"]
+    assert [hooked[key] for key in ("operator", "dtype", "shape")] == [
+        "aten::addmm",
+        "float32",
+        [1024, 1024],
+    ]
+    assert [(keeper["path"], keeper["bytes"]) for keeper in hooked["kept_by"]] == [
+        ("net.2._forward_hooks[0].outputs", 96 * MIB)
+    ]
 
 
 def test_every_kind_of_record_is_in_some_file():

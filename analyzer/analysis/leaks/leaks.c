@@ -412,14 +412,16 @@ static void settle_keepers(struct leak *leak, const struct sites *sites)
     const bool is_cut = tables_property(sites->recorded, "last_event");
     const int64_t all = leak->last_bytes + 2 * leak->bytes_per_step;
     const int64_t rises = (leak->last_step - leak->first_step) / larger(leak->interval, 1);
-    const int64_t blocks_of_a_step = larger((leak->last_blocks - leak->first_blocks) / larger(rises, 1), 1);
+    const int64_t blocks_of_a_step =
+        larger((leak->last_blocks - leak->first_blocks) / larger(rises, 1), 1);
     size_t count = 0;
 
     shares_settle(&leak->kept_by, sites);
     array_for_each (share, &leak->kept_by) {
         /* The step that was under way has its own blocks, under other names. */
         if (share->bytes < leak->kept_by.items[0].bytes / LEAST_SHARE_DIVISOR ||
-            (leak->kind == LEAK_KEPT_BLOCKS && share->blocks <= blocks_of_a_step && share->bytes < all / 4))
+            (leak->kind == LEAK_KEPT_BLOCKS && share->blocks <= blocks_of_a_step &&
+             share->bytes < all / 4))
             break;
         count++;
     }

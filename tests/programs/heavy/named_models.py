@@ -60,7 +60,10 @@ def qlora():
         load_in_4bit=True, bnb_4bit_use_double_quant=True, bnb_4bit_compute_dtype=torch.bfloat16
     )
     model = AutoModelForCausalLM.from_pretrained(
-        "HuggingFaceTB/SmolLM2-135M-Instruct", device_map="auto", quantization_config=four_bits
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        device_map="auto",
+        use_kernels=False,
+        quantization_config=four_bits,
     )
     model = get_peft_model(
         prepare_model_for_kbit_training(model), LoraConfig(r=16, target_modules="all-linear")

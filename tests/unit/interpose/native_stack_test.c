@@ -10,7 +10,9 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "stack/known_walks.h"
 #include "stack/native_stack.h"
+#include "support/hash.h"
 #include "support/process.h"
 #include "unit.h"
 
@@ -107,6 +109,35 @@ static void every_order_of_frame_kinds(void **state)
         descend(choices * 2654435761U >> 8 << 8 | choices, 4);
         assert_same(9);
     }
+}
+
+static size_t known_answers;
+
+static APART void walk_or_recall(void)
+{
+    const void *frame = __builtin_frame_address(0);
+    const size_t count = native_stack_walk(frame, ours, MOST_FRAMES);
+    const uint64_t hash = hash_key(ours, count * sizeof *ours, 0), known = known_walks_find(frame);
+    uint64_t reads[MOST_FRAMES];
+
+    if (known)
+        assert_int_equal(known, hash);
+    else
+        known_walks_add(frame, reads, native_stack_reads(frame, reads, MOST_FRAMES), hash);
+    known_answers += known != 0;
+}
+
+/* Frames of varying size put different stacks at the same depth, over what earlier ones left. */
+static void a_known_walk_is_never_mistaken_for_another(void **state)
+{
+    const unsigned stacks = 1024;
+
+    (void)state;
+    at_bottom = walk_or_recall;
+    for (unsigned turn = 0; turn < 2 * stacks; turn++)
+        descend(turn % stacks * 2654435761U >> 8 << 8 | turn % 256, 4);
+    at_bottom = walk_both;
+    assert_true(known_answers >= stacks * 9 / 10);
 }
 
 static int compare(const void *left, const void *right)
@@ -370,6 +401,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_order_of_frame_kinds),
+        cmocka_unit_test(a_known_walk_is_never_mistaken_for_another),
         cmocka_unit_test(through_the_c_library_on_a_thread),
         cmocka_unit_test(forgotten_rules_are_learned_again),
         cmocka_unit_test(through_nested_signals_on_another_stack),
