@@ -98,8 +98,8 @@ sentence_list notes_on_prediction(const struct prediction *prediction)
             &notes, "Direct allocations grew between the runs, and are taken to go on growing.");
     if (prediction->count == 2)
         sentence_list_add(&notes,
-                          "Two runs fit straight lines. If N is a sequence length or an image's "
-                          "side, add a third.");
+                          "Two runs show which sizes go with N or with its square. If one does "
+                          "both, as with a padded length, add a third.");
     if (is_known(prediction->missed_peak))
         sentence_list_add(
             &notes,

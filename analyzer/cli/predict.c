@@ -65,7 +65,7 @@ const struct command predict_command = {
     .operands = "N=INPUT N=INPUT...",
     .details =
         "Each INPUT is a trace, a folder of traces or a snapshot of one program, at the batch\n"
-        "size N. Three inputs also fit quadratic growth, as with a sequence length.",
+        "size N. N may also be a sequence length. A third input makes that surer.",
     .example = "vramtrace predict 4=batch-4 8=batch-8 --at 32 --gpu a100-40gb",
     .run = run_predict,
 };

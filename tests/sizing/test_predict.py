@@ -13,6 +13,7 @@ from support import vramtrace, vramtrace_json
         ("convolution", (4, 8)),
         ("lstm", (8, 16)),
         ("attention", (128, 256, 512)),
+        ("attention", (256, 512)),
     ],
 )
 def test_peaks_at_four_times_the_largest_traced_size(trained, sized, model, sizes):
@@ -28,14 +29,6 @@ def test_peaks_at_four_times_the_largest_traced_size(trained, sized, model, size
     assert sum(predicted["shares"].values()) + predicted["unmatched_share"] == pytest.approx(1)
     # A batch of one does without some copies, which the backward check notices.
     assert any("rough" in sentence for sentence in predicted["assumptions"]) == (sizes[0] == 1)
-
-
-def test_two_traces_miss_quadratic_growth_and_say_so(trained, sized):
-    predicted = vramtrace_json("predict", *sized("attention", 256, 512), "--at", 2048)
-    rerun = trained["attention:2048"].counters
-
-    assert predicted["peak_allocated_bytes"] < 0.6 * rerun["peak_allocated_bytes"]
-    assert any("add a third" in sentence for sentence in predicted["assumptions"])
 
 
 def test_the_largest_batch_runs_and_the_next_does_not(train, sized):

@@ -1,9 +1,12 @@
 #include "analysis/sizing/curve.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #define PADDING_BYTES 512.0
 #define PADDING_SHARE 0.001
+/* A token more or fewer than N, as for a class or a shifted label, moves the power this little. */
+#define SQUARE_WITHIN 0.05
 
 static double slope_between(struct curve_point from, struct curve_point to)
 {
@@ -17,6 +20,24 @@ static struct curve line_through(struct curve_point from, struct curve_point to)
     return (struct curve){(double)to.bytes - slope * (double)to.n, slope, 0};
 }
 
+/* A line through such sizes would have to start far below zero. */
+static bool goes_with_square(struct curve_point from, struct curve_point to)
+{
+    if (from.bytes <= PADDING_BYTES || to.bytes <= from.bytes)
+        return false;
+
+    double power = log((double)to.bytes / (double)from.bytes) / log((double)to.n / (double)from.n);
+    return fabs(power - 2) <= SQUARE_WITHIN;
+}
+
+static struct curve parabola_from_zero(struct curve_point from, struct curve_point to)
+{
+    double early = (double)from.bytes / (double)from.n, late = (double)to.bytes / (double)to.n;
+    double quadratic = (late - early) / (double)(to.n - from.n);
+
+    return (struct curve){0, late - quadratic * (double)to.n, quadratic};
+}
+
 struct curve curve_fit(const struct curve_point *points, size_t count)
 {
     struct curve_point first = points[0];
@@ -25,6 +46,8 @@ struct curve curve_fit(const struct curve_point *points, size_t count)
 
     if (count == 1)
         return (struct curve){.constant = (double)last.bytes};
+    if (count == 2 && goes_with_square(first, last))
+        return parabola_from_zero(first, last);
 
     struct curve line = line_through(first, last);
     double sag = (double)(curve_at(&line, middle.n) - middle.bytes);

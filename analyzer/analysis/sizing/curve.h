@@ -19,8 +19,9 @@ struct curve {
     double constant, linear, quadratic;
 };
 
-/* At least one point, in rising order of N. A parabola needs three, and is used only where it bends
- * upwards by more than padding would explain. What does not rise is held at its last size. */
+/* At least one point, in rising order of N. Two give a parabola only if the size went with the
+ * square of N, and three where it bends upwards by more than padding would explain. What does not
+ * rise is held at its last size. */
 struct curve curve_fit(const struct curve_point *points, size_t count);
 
 int64_t curve_at(const struct curve *curve, int64_t n); /* Never negative. */
