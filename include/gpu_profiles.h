@@ -36,7 +36,7 @@ static inline const struct gpu_profile *gpu_profile_at(size_t index)
         {"b200", "NVIDIA B200", 10, 0, 148, 129536, 182631, 760},
         {"rtx3060", "NVIDIA GeForce RTX 3060", 8, 6, 28, 2304, 11938, 140},
         {"rtx3090", "NVIDIA GeForce RTX 3090", 8, 6, 82, 6144, 24259, 320},
-        {"rtx4090", "NVIDIA GeForce RTX 4090", 8, 9, 128, 73728, 24217, 460},
+        {"rtx4090", "NVIDIA GeForce RTX 4090", 8, 9, 128, 73728, 24084, 460},
         {"rtx5090", "NVIDIA GeForce RTX 5090", 12, 0, 170, 98304, 32109, 590},
     };
     return index < sizeof profiles / sizeof *profiles ? &profiles[index] : NULL;

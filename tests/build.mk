@@ -57,7 +57,7 @@ $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(CUDA_LIBRARIES)
 	$(CC) $(LDFLAGS) $< -o $@ $(LINK_CUDA)
 
 .PHONY: test test-unit test-programs unit-programs test-heavy test-engines test-gpu-long \
-    test-matrix bench lint
+    test-matrix bench fidelity lint
 
 test-programs: all $(EXAMPLES) $(TEST_PROGRAMS) $(TEST_PLUGINS)
 
@@ -83,6 +83,9 @@ test-matrix: test-programs
 
 bench: test-programs
 	VRAMTRACE_BUILD=$(BUILD) scripts/bench
+
+fidelity: all
+	VRAMTRACE_BUILD=$(BUILD) scripts/fidelity
 
 lint:
 	scripts/lint

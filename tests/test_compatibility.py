@@ -150,7 +150,7 @@ RELEASED_KEYS = {
     "failure": "step request_bytes needed_bytes shortfall_bytes direct site",
     "predict": f"{TOP} {OUTCOME} at largest unmatched_share shares runs",
     "predict.shares": "fixed linear quadratic",
-    "fit": "schema largest ending steps simulated trials notes",
+    "fit": "schema largest margin_bytes advised ending steps simulated trials notes",
     "fit.trials": f"""{PEAKS} {FOOTPRINT} value fits capacity_bytes step_count oom_step cause
         seconds""",
     "watch": "schema devices",

@@ -23,7 +23,7 @@ static struct curve line_through(struct curve_point from, struct curve_point to)
 /* A line through such sizes would have to start far below zero. */
 static bool goes_with_square(struct curve_point from, struct curve_point to)
 {
-    if (from.bytes <= PADDING_BYTES || to.bytes <= from.bytes)
+    if ((double)from.bytes <= PADDING_BYTES || to.bytes <= from.bytes)
         return false;
 
     double power = log((double)to.bytes / (double)from.bytes) / log((double)to.n / (double)from.n);

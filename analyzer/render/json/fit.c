@@ -1,4 +1,5 @@
 #include "render/fit.h"
+#include "process/fit/margin.h"
 #include "render/json/parts.h"
 
 static void json_trial(struct json *json, const struct trial *trial)
@@ -24,8 +25,12 @@ void json_fit_fields(struct json *json, const struct fit_result *result)
         [FIT_AT_MOST] = "at_most", [FIT_FLAT] = "flat",
         [FIT_CRASHED] = "crashed", [FIT_INTERRUPTED] = "interrupted",
     };
+    const struct margin margin = margin_of(&result->trials);
+    const bool needs_margin = result->simulated && is_known(result->largest);
 
     json_figure(json, "largest", result->largest);
+    json_figure(json, "margin_bytes", needs_margin ? margin.bytes : UNKNOWN);
+    json_figure(json, "advised", needs_margin ? margin.value : UNKNOWN);
     json_string(json, "ending", endings[result->ending]);
     json_integer(json, "steps", result->steps);
     json_bool(json, "simulated", result->simulated != NULL);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "process/fit/margin.h"
 #include "render/text/parts.h"
 #include "render/text/table.h"
 
@@ -73,6 +74,28 @@ static void print_answer(const struct terminal *terminal, const struct fit_resul
                       COUNT_TEXT(ran), plural(ran));
 }
 
+static void print_margin(const struct terminal *terminal, const struct fit_result *result)
+{
+    const struct margin margin = margin_of(&result->trials);
+    char advice[48] = "";
+
+    if (!result->simulated || !is_known(margin.bytes))
+        return;
+    if (margin.value == result->largest) {
+        terminal_line(terminal, STYLE_PLAIN,
+                      "It leaves the %d%% spare that a simulated result needs on a real card.",
+                      MARGIN_PERCENT);
+        return;
+    }
+    if (margin.value > 0)
+        snprintf(advice, sizeof advice, ": take about %" PRId64, margin.value);
+    terminal_line(terminal, STYLE_PLAIN,
+                  "On a real card, leave %d%% (%s) spare%s. A search with --capacity %" PRId64
+                  "MiB finds the value that does%s.",
+                  MARGIN_PERCENT, SIZE_TEXT(margin.bytes), advice, margin.smaller_card / MIB,
+                  margin.value == 0 ? ", if any" : "");
+}
+
 void print_fit(const struct terminal *terminal, const struct fit_result *result)
 {
     if (!result->trials.count)
@@ -91,6 +114,8 @@ void print_fit(const struct terminal *terminal, const struct fit_result *result)
                       result->last_value);
     else
         terminal_line(terminal, STYLE_BOLD, "The search stopped early, after these runs.");
+    if (is_known(result->largest))
+        print_margin(terminal, result);
     terminal_blank_line(terminal);
     print_trials(terminal, &result->trials);
     if (result->caveats.count)
