@@ -4,7 +4,8 @@ import pickle
 
 import pytest
 
-from support import MIB, ROOT, built_program, marked_line, vramtrace
+from support import MIB, ROOT, built_program, marked_line, vramtrace, vramtrace_json
+from support.made_trace import Kind, MadeTrace
 from support.paths import PROGRAMS
 from support.trace import Trace
 
@@ -159,6 +160,24 @@ def test_what_a_framework_holds_is_kept_apart(record, torch_python):
         (row["owner"], row["memory"]) for row in found["kept_apart"]
     }
     assert [cache["name"] for cache in found["caches"]] == ["PyTorch"]
+
+
+def test_what_a_package_or_cubs_cache_holds_is_kept_apart(tmp_path):
+    trace = MadeTrace()
+    main = trace.native("/job/solver", "main")
+    stacks = [
+        trace.native(
+            "/job/solver", "cub::CUB_300001_SM_750::CachingDeviceAllocator::DeviceAllocate", main
+        ),
+        trace.python("/env/site-packages/numba/cuda/driver.py", 7, parent=main),
+        trace.native("/env/site-packages/mine/_core.so", "grow", main),
+    ]
+    for number, stack in enumerate(stacks, 1):
+        trace.event(Kind.DRIVER_ALLOC, number, 1, stack, 0, number * MIB, number << 40)
+    found = vramtrace_json("leaks", "--at-exit", "--own", "mine", trace.write(tmp_path / "a.vrt"))
+
+    assert [row["owner"] for row in found["kept_apart"]] == ["numba", "CUB's cache"]
+    assert [row["function"] for row in found["unfreed"]] == ["grow"]
 
 
 def test_no_check_passes_without_an_exit(scenario):

@@ -75,8 +75,8 @@ static void merge(struct remnant *total, const struct remnant *part)
 static void add_remnant(unfreed_list *list, struct map *places, struct sites *sites,
                         const struct remnant *remnant)
 {
-    const uint64_t kind = key_with_text(remnant->device << 8 | remnant->memory,
-                                        remnant->keeper ? remnant->keeper : "");
+    const uint64_t kind =
+        key_with_text(remnant->device << 8 | remnant->memory, remnant->owner.text);
     size_t place = key_place(places, key_with(kind, site_key(sites, remnant->stack)), list->count);
 
     array_extend(list, place + 1);
@@ -123,7 +123,7 @@ static void sort_remnants(struct exit_check *check, const suppression_list *supp
 
         if (!is_chosen(check->results, remnant->device))
             continue;
-        if (remnant->keeper) {
+        if (*remnant->owner.text) {
             add_remnant(&check->kept_apart, &places, sites, remnant);
         } else if (suppressions_match(suppressions, FAULT_LEAK, sites->tables, remnant->stack,
                                       check->is_used)) {
@@ -160,10 +160,13 @@ static void sort_bad_frees(struct exit_check *check, const suppression_list *sup
             key = key_with(key, path_key(sites, (uint32_t)stacks[i]));
 
         const size_t place = key_place(&places, key, check->bad_frees.count);
-        if (place == check->bad_frees.count)
-            array_push(&check->bad_frees, *bad);
+        array_extend(&check->bad_frees, place + 1);
+
+        struct vrt_bad_free *same = &check->bad_frees.items[place];
+        if (same->count)
+            same->count = (uint64_t)figure_sum((int64_t)same->count, totals.bad_frees);
         else
-            check->bad_frees.items[place].count += bad->count;
+            *same = *bad;
     }
     map_free(&places);
 }

@@ -21,7 +21,7 @@ struct exit_totals {
 
 struct exit_check {
     struct results *results;
-    unfreed_list unfreed, kept_apart; /* Largest first. The latter have a keeper. */
+    unfreed_list unfreed, kept_apart; /* Largest first. The latter have an owner. */
     ARRAY(struct held_pool) caches;
     ARRAY(struct vrt_bad_free) bad_frees;
     struct exit_totals faults, suppressed;

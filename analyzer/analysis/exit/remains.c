@@ -1,5 +1,7 @@
 #include "analysis/exit/remains.h"
 
+#include <stdio.h>
+
 #include "analysis/keys.h"
 #include "analysis/ooms.h"
 #include "frameworks/frameworks.h"
@@ -31,24 +33,46 @@ void remains_observe(struct remains *remains, const struct vrt_record *event)
     }
 }
 
+static struct short_text owner_named(const char *name)
+{
+    struct short_text owner;
+
+    snprintf(owner.text, sizeof owner.text, "%.*s", (int)strcspn(name, "/"), name);
+    return owner;
+}
+
+/* Python need not destroy a package's objects as it exits, and CUB's cache is commonly told not to
+ * clean up. So what they still hold says nothing of the program. */
+static struct short_text owner_of_frame(const struct location *location)
+{
+    static const char packages[] = "-packages/";
+    const char *framework = frame_framework(location);
+    const char *package = strstr(location->is_python ? location->file : location->module, packages);
+
+    if (framework || package)
+        return owner_named(framework ? framework : package + strlen(packages));
+    return owner_named(strstr(location->function, "::CachingDeviceAllocator::") ? "CUB's cache"
+                                                                                : "");
+}
+
 /* It is decided by the code that called CUDA, so an extension that a framework calls is the
  * program's own. */
-static const char *keeper_of(struct sites *sites, uint32_t stack)
+static struct short_text owner_of(struct sites *sites, uint32_t stack)
 {
     const uint8_t library = sites_facts(sites, stack)->library;
     struct stack_walk walk = stack_walk_begin(sites->tables, stack);
     struct location location;
 
     if (library)
-        return library_name(library);
+        return owner_named(library_name(library));
     while (stack_walk_next(&walk, &location)) {
         const enum own_rank rank =
             frame_own_rank(&location, sites->own_patterns, sites->own_pattern_count);
 
         if (rank != RANK_NEVER)
-            return rank == RANK_CHOSEN ? NULL : frame_framework(&location);
+            return rank == RANK_CHOSEN ? owner_named("") : owner_of_frame(&location);
     }
-    return NULL;
+    return owner_named("");
 }
 
 struct gathering {
@@ -75,7 +99,7 @@ static void add_blocks(struct gathering *gathering, uint32_t device, const struc
         array_push(&remains->remnants,
                    (struct remnant){block->stack, device, memory, .example = *block,
                                     .category = category_of(gathering->phases, block, false),
-                                    .keeper = keeper_of(gathering->phases->sites, block->stack)});
+                                    .owner = owner_of(gathering->phases->sites, block->stack)});
     }
 
     struct remnant *remnant = &remains->remnants.items[place];

@@ -11,7 +11,7 @@ struct remnant {
     int64_t bytes, requested, blocks;
     struct block example;
     enum category category;
-    const char *keeper; /* The library or framework that made them for itself, or NULL. */
+    struct short_text owner; /* The library or framework that made them for itself, or "". */
 };
 
 /* A pool that still has memory reserved. A framework's blocks count here, and are no remnants. */

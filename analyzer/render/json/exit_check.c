@@ -30,8 +30,8 @@ static void json_remnants(struct json *json, struct results *results, const unfr
         json_integer(json, "blocks", total->blocks);
         json_string(json, "category", category_key(total->category));
         json_label_fields(json, &labels);
-        if (total->keeper)
-            json_string(json, "owner", total->keeper);
+        if (*total->owner.text)
+            json_string(json, "owner", total->owner.text);
         json_frames(json, "frames", tables, total->stack);
         json_begin_array(json, "paths");
         array_for_each (path, &unfreed->paths)

@@ -158,7 +158,7 @@ static void print_kept_apart(const struct text_view *view, const struct exit_che
         terminal_line(terminal, STYLE_PLAIN, "  %s of %s memory%s in %s block%s, by %s for %s",
                       SIZE_TEXT(total->bytes), memory_name(total->memory),
                       device_phrase(check->results, total->device).text, COUNT_TEXT(total->blocks),
-                      plural(total->blocks), total->keeper,
+                      plural(total->blocks), total->owner.text,
                       site.known ? location_text(&site.location).text : "an unknown site");
     }
     print_rest(terminal, "  ", check->kept_apart.count, view->rows);
