@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_DIR := $(BUILD)/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_DIR)/obj/%.o,\
-    tests/fuzz/fuzz.c $(call sources,$(addprefix analyzer/,util read model frameworks analysis advice export)))
+    tests/fuzz/fuzz.c $(call sources,$(addprefix analyzer/,util read symbols model frameworks analysis advice export)))
 
 $(BUILD)/obj/tests/fuzz/%.o: PART_FLAGS := -Ianalyzer
 
