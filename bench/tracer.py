@@ -167,8 +167,8 @@ def main() -> int:
     print(f"Trace: {trace_bytes:.2f} bytes for each allocation and its free")
     print(f"  in steps of 300 ms: {steady:.2f}; with varying shapes, {varying:.2f}")
     print(f"Memory added: {added[0] / MIB:.1f} MiB; at ten times the length, {added[1] / MIB:.1f}")
-    met = share <= 1 / 3 and max(trace_bytes, steady) <= 2.5 and varying <= 6
-    met &= max(added) <= 32 * MIB
+    met = share <= 1 / 5 and max(trace_bytes, steady) <= 2.5 and varying <= 6
+    met &= max(added) <= 16 * MIB
     print("All targets are met" if met else "A target is missed")
     return 0 if met else 1
 

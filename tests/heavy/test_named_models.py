@@ -49,7 +49,7 @@ def test_a_ranks_share(record, heavy_python, case):
     peak = peak_of(run, "--rank", 0, "--by", "module")
     for category, size in run.printed().items():
         assert peak["requested_by_category"][category] == pytest.approx(size, rel=0.01), category
-    inner = {"fsdp2": "model.layers.3.mlp.up_proj", "zero3": "1.linear1"}[case]
+    inner = {"fsdp2": "model.layers.3.mlp.up_proj", "zero3": "1.norm1"}[case]
     assert inner in {row["module_path"] for row in peak["allocated_by"]}
     assert case == "fsdp2" or peak["categories"]["communication"] > 2 * 500_000_000
 

@@ -95,6 +95,9 @@ def test_says_who_holds_memory_after_the_cache_was_emptied(folder, torch_env):
         ], text
         assert "gone" not in text
         assert "The last error (OutOfMemoryError)" in text
+        keepers = re.findall(r"(\d+)\.0 MiB  (.*)", text.partition("Kept by")[2])
+        assert keepers[1:] == [("100", "kept"), ("40", echoed.replace("In", "Out"))], text
+        assert re.fullmatch(r"the last exception, .* local activations.*", keepers[0][1])
         assert f"kept as {echoed.replace('In', 'Out')}" in text
         assert f"{failed}:3" in notebook.text("%vramtrace explain")
 

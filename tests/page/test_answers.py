@@ -12,6 +12,7 @@ from support import (
     GIB,
     MIB,
     PROGRAMS,
+    ROOT,
     built_program,
     marked_line,
     vramtrace,
@@ -22,6 +23,15 @@ from support.made_trace import Kind, MadeTrace
 from support.page import box, exact_bytes, ledger, readout
 
 BASE = 1 << 40
+
+
+def test_names_and_keepers(show):
+    page = show("report", ROOT / "tests" / "golden" / "v2-names.vrt")
+    hooked = page.locator("#leaks li", has_text="net.2._forward_hooks[0].outputs (list, 24 tensors)")
+    expect(hooked).to_contain_text("float32 [1024, 1024], from aten::addmm in net.2 (Linear)")
+    expect(page.locator("#leaks")).to_contain_text("Still filling: recent (deque, 24 tensors)")
+    expect(page.locator("#modules .leaf", has_text="3 layers")).to_contain_text("Linear")
+    expect(page.locator("#inspector")).to_contain_text("aten::empty")
 
 
 def test_the_first_screen_explains_mbart(show, mbart):

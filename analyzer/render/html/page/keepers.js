@@ -8,9 +8,11 @@ const SHOWN_KEEPERS = 5;
  * Empty where nothing is known.
  * @param {import("./types").Tensor} tensor
  */
-export function tensorText({ dtype, shape, operator, module_path: path, module_class: kind }) {
+export function tensorText(tensor) {
+  const { dtype, shape, operator, module_path: path, module_class: kind } = tensor;
+  const model = path && /^\d/.test(path) ? `${tensor.model_name}.` : "";
   const what = [dtype, shape && `[${shape.join(", ")}]`].filter(Boolean).join(" ");
-  const where = path ? `${path} (${kind})` : kind;
+  const where = path ? `${model}${path} (${kind})` : kind;
   const source = [operator && `from ${operator}`, where && `in ${where}`].filter(Boolean).join(" ");
   return [what, source].filter(Boolean).join(", ");
 }

@@ -24,6 +24,7 @@ export interface Advice {
 export interface Tensor {
   module_path: string | null;
   module_class: string | null;
+  model_name: string | null;
   operator: string | null;
   shape: number[] | null;
   dtype: string | null;
