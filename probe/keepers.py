@@ -18,6 +18,7 @@ from .walk import Graph, Root, Walk
 MANY_ITEMS = 8
 LONGEST_PATH = 160
 
+_INNARDS = re.compile(r"\._(?!\w*hooks|_self__)")
 _LAYER_NUMBER = re.compile(r"\.\d+\b")
 
 
@@ -85,7 +86,9 @@ class Paths:
         if place.is_whole:
             return place
         is_users = package_of(type(value)) in self.walk.users_packages
-        if is_a(value, type) or (keeper.kind == NATIVE and is_users):
+        if is_a(value, type) or (
+            is_users and (keeper.kind == NATIVE or _INNARDS.search(keeper.path))
+        ):
             name = name_of(value if is_a(value, type) else type(value))
             kind = REFERENCE if keeper.kind == NATIVE else keeper.kind
             return _Place(keeper._replace(kind=kind, path=name, function=""), False, False)

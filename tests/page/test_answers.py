@@ -27,7 +27,9 @@ BASE = 1 << 40
 
 def test_names_and_keepers(show):
     page = show("report", ROOT / "tests" / "golden" / "v2-names.vrt")
-    hooked = page.locator("#leaks li", has_text="net.2._forward_hooks[0].outputs (list, 24 tensors)")
+    hooked = page.locator(
+        "#leaks li", has_text="net.2._forward_hooks[0].outputs (list, 24 tensors)"
+    )
     expect(hooked).to_contain_text("float32 [1024, 1024], from aten::addmm in net.2 (Linear)")
     expect(page.locator("#leaks")).to_contain_text("Still filling: recent (deque, 24 tensors)")
     expect(page.locator("#modules .leaf", has_text="3 layers")).to_contain_text("Linear")

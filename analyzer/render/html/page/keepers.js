@@ -25,11 +25,11 @@ export function keepersView(keepers, title) {
   return (
     shown.length > 0 &&
     html(
-      "dl",
+      "div",
       { class: "keepers" },
-      html("dt", {}, title),
+      html("b", {}, title),
       ...shown.map(({ text, bytes }) =>
-        html("dd", {}, html("span", { class: "size" }, sizeText(bytes)), html("bdi", {}, text))
+        html("div", {}, html("span", { class: "size" }, sizeText(bytes)), html("bdi", {}, text))
       )
     )
   );

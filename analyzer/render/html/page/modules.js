@@ -2,7 +2,7 @@
 import { rowsOf } from "./data.js";
 import { heading, hint, html } from "./dom.js";
 import { countText, sizeText } from "./format.js";
-import { CATEGORIES, termLabel } from "./terms.js";
+import { CATEGORIES, exactSize, termLabel } from "./terms.js";
 
 /** @typedef {import("./types").ModuleNode} ModuleNode */
 
@@ -85,7 +85,7 @@ function moduleLine({ name, className, bytes, categories, copies }, total) {
     html(
       "span",
       { class: "parts" },
-      ...largest.map((category) => termLabel(category, sizeText(categories[category])))
+      ...largest.map((category) => termLabel(category, exactSize(categories[category])))
     ),
   ];
 }

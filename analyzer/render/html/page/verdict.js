@@ -115,7 +115,7 @@ function oomVerdict({ device, label }, index) {
       model !== site && ", with the model at ",
       model !== site && siteName(device, model)
     ),
-    tensorText(oom.tensor) && html("p", { class: "tensor" }, "for ", tensorText(oom.tensor)),
+    tensorText(oom.tensor) && html("p", { class: "tensor" }, oom.tensor.dtype && "for ", tensorText(oom.tensor)),
     html(
       "div",
       { class: "answer" },
