@@ -61,14 +61,15 @@ void complain_unsupported(const char *what)
          what);
 }
 
-char *file_contents(const char *path)
+char *file_contents(const char *path, size_t *size)
 {
     struct stat status;
     FILE *file = path ? fopen(path, "rbe") : NULL;
     if (!file)
         return NULL;
-    char *contents = fstat(fileno(file), &status) == 0 ? zeroed(status.st_size + 1) : NULL;
-    if (contents && fread(contents, 1, status.st_size, file) != (size_t)status.st_size) {
+    *size = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+    char *contents = zeroed(*size + 1);
+    if (fread(contents, 1, *size, file) != *size) {
         free(contents);
         contents = NULL;
     }

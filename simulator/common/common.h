@@ -57,7 +57,7 @@ void complain_unsupported(const char *what);
 void complain_unsupported_query(const char *what);
 
 /* The whole file with a zero after it, for the caller to free, or NULL. */
-char *file_contents(const char *path);
+char *file_contents(const char *path, size_t *size);
 
 /* These end the process when the host has no memory: no CUDA error would tell the truth. */
 __attribute__((returns_nonnull)) void *or_abort(void *block);

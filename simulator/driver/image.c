@@ -16,6 +16,7 @@
 struct wrapper {
     uint32_t magic, version;
     const char *fat_binary;
+    const char *const *before_linking; /* In the version for separate compilation; ends in NULL. */
 };
 
 struct fat_header {
@@ -37,7 +38,7 @@ struct info_record {
     uint16_t size; /* Of the words that follow, if the format has any. */
 };
 
-enum { ENTRY_CUBIN = 2 };
+enum { WRAPPER_OF_LINKED_CODE = 2, ENTRY_CUBIN = 2 };
 enum { FORMAT_WITH_WORDS = 4 };
 enum { INFO_THREAD_BOUND = 0x05, INFO_STACK_BYTES = 0x12, INFO_REGISTERS = 0x2f };
 enum { INFO_PARAMETER = 0x17, INFO_LARGE_PARAMETER = 0x45 };
@@ -155,12 +156,18 @@ static void read_info(const struct cubin *cubin, const Elf64_Shdr *section)
     }
 }
 
+static int architecture_of_cubin(const char *bytes)
+{
+    Elf64_Ehdr header = READ(Elf64_Ehdr, bytes);
+    return (int)(header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
+}
+
 static void read_cubin(CUmodule module, const char *bytes)
 {
     struct cubin cubin = {.bytes = bytes, .header = READ(Elf64_Ehdr, bytes)};
     size_t count = cubin.header.e_shnum;
     /* From compute capability 9.0 on, a kernel's section has the system's share too. */
-    size_t reserved = module->architecture >= 90 ? KIB : 0;
+    size_t reserved = architecture_of_cubin(bytes) >= 90 ? KIB : 0;
     for (size_t index = 0; index < count; index++) {
         if (section_at(&cubin, index).sh_type == SHT_SYMTAB)
             cubin.symbols = section_at(&cubin, index);
@@ -176,12 +183,6 @@ static void read_cubin(CUmodule module, const char *bytes)
             kernel->shared_bytes = larger(section.sh_size, reserved) - reserved;
     }
     free(cubin.kernels);
-}
-
-static int architecture_of_cubin(const char *bytes)
-{
-    Elf64_Ehdr header = READ(Elf64_Ehdr, bytes);
-    return (int)(header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
 }
 
 struct declaration {
@@ -220,38 +221,62 @@ static void read_ptx(CUmodule module, const char *ptx)
         module->frame_bytes = larger(module->frame_bytes, found.size);
 }
 
-/* The driver takes the newest cubin that suits the card, and else compiles the newest PTX that is
- * not too new. CUB asks which it was, and fails on an answer that it was not built for. */
-static void read_fat_binary(CUmodule module, const char *bytes)
+/* A fat binary's newest cubin and PTX that are not too new for the card. */
+struct choice {
+    const char *cubin;
+    int cubin_architecture, ptx_architecture;
+};
+
+static struct choice choose_in(const char *fat_binary)
 {
-    struct fat_header header = READ(struct fat_header, bytes);
-    const char *next = bytes + header.header_size;
-    const char *cubin = NULL;
-    int newest_cubin = 0, newest_ptx = 0;
+    struct fat_header header = READ(struct fat_header, fat_binary);
+    const char *next = fat_binary + header.header_size;
+    struct choice choice = {0};
     for (const char *end = next + header.size; next < end;) {
         struct fat_entry entry = READ(struct fat_entry, next);
-        int architecture = (int)entry.architecture;
+        int *newest =
+            entry.kind == ENTRY_CUBIN ? &choice.cubin_architecture : &choice.ptx_architecture;
         if (entry.header_size < sizeof entry)
             break;
-        if (entry.kind != ENTRY_CUBIN) {
-            if (architecture <= card_architecture() && architecture > newest_ptx)
-                newest_ptx = architecture;
-        } else if (cubin_suits_card(architecture) && architecture > newest_cubin) {
-            newest_cubin = architecture;
-            cubin = next + entry.header_size;
+        if ((int)entry.architecture <= card_architecture() && (int)entry.architecture > *newest) {
+            *newest = (int)entry.architecture;
+            choice.cubin = entry.kind == ENTRY_CUBIN ? next + entry.header_size : choice.cubin;
         }
         next += entry.header_size + entry.size;
     }
-    module->architecture = newest_cubin ? newest_cubin : newest_ptx;
-    if (cubin && starts_with(cubin, ELFMAG))
-        read_cubin(module, cubin);
+    return choice;
+}
+
+/* The driver takes a cubin that suits the card, and else compiles PTX. CUB asks which architecture
+ * that was, and fails on an answer that it was not built for. */
+static void read_fat_binary(CUmodule module, const char *bytes)
+{
+    struct choice choice = choose_in(bytes);
+    bool is_compiled = !cubin_suits_card(choice.cubin_architecture);
+    module->architecture = is_compiled ? choice.ptx_architecture : choice.cubin_architecture;
+    if (choice.cubin && starts_with(choice.cubin, ELFMAG))
+        read_cubin(module, choice.cubin);
+    /* An older card's cubin tells what the source declares, but not what the compiler would do. */
+    for (CUfunction each = SLIST_FIRST(&module->functions); is_compiled && each;
+         each = SLIST_NEXT(each, link))
+        each->registers = 0;
+}
+
+/* Linked code has no PTX. For another card, the driver links that of its parts anew. */
+static void read_wrapper(CUmodule module, struct wrapper wrapper)
+{
+    const char *const *part =
+        wrapper.version == WRAPPER_OF_LINKED_CODE ? wrapper.before_linking : NULL;
+    read_fat_binary(module, wrapper.fat_binary);
+    for (; part && *part && !module->architecture; part++)
+        module->architecture = choose_in(*part).ptx_architecture;
 }
 
 void image_read(CUmodule module, const void *image)
 {
-    if (starts_with(image, WRAPPER_MAGIC))
-        image = READ(struct wrapper, image).fat_binary;
-    if (starts_with(image, FAT_BINARY_MAGIC)) {
+    if (starts_with(image, WRAPPER_MAGIC)) {
+        read_wrapper(module, READ(struct wrapper, image));
+    } else if (starts_with(image, FAT_BINARY_MAGIC)) {
         read_fat_binary(module, image);
     } else if (starts_with(image, ELFMAG)) {
         int architecture = architecture_of_cubin(image);
@@ -265,4 +290,28 @@ void image_read(CUmodule module, const void *image)
     /* A build for CUDA 13 cannot have code for such a card, and is still of use to size a job. */
     if (!module->architecture && card_architecture() < OLDEST_IN_CUDA_13)
         module->architecture = OLDEST_IN_CUDA_13;
+}
+
+static bool is_whole(const char *image, size_t size)
+{
+    if (starts_with(image, ELFMAG) && size >= sizeof(Elf64_Ehdr)) {
+        Elf64_Ehdr header = READ(Elf64_Ehdr, image);
+        return header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) <= size;
+    }
+    if (starts_with(image, FAT_BINARY_MAGIC) && size >= sizeof(struct fat_header)) {
+        struct fat_header header = READ(struct fat_header, image);
+        return header.header_size + header.size <= size;
+    }
+    return strstr(image, ".version");
+}
+
+CUresult image_from_file(char **image, const char *path)
+{
+    size_t size;
+    *image = file_contents(path, &size);
+    REQUIRE(*image, CUDA_ERROR_FILE_NOT_FOUND);
+    if (is_whole(*image, size))
+        return CUDA_SUCCESS;
+    free(*image);
+    return CUDA_ERROR_INVALID_IMAGE;
 }

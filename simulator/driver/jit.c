@@ -83,10 +83,10 @@ CUresult cuLinkAddData_v2(CUlinkState link, CUjitInputType type, void *data, siz
 CUresult cuLinkAddFile_v2(CUlinkState link, CUjitInputType type, const char *path,
                           unsigned int count, CUjit_option *options, void **values)
 {
-    char *data = file_contents(path);
+    size_t size;
+    char *data = file_contents(path, &size);
     REQUIRE(data, CUDA_ERROR_FILE_NOT_FOUND);
-    CUresult result =
-        cuLinkAddData_v2(link, type, data, strlen(data), path, count, options, values);
+    CUresult result = cuLinkAddData_v2(link, type, data, size, path, count, options, values);
     free(data);
     return result;
 }

@@ -72,8 +72,8 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
 
 CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
-    char *image = file_contents(path);
-    REQUIRE(image, CUDA_ERROR_FILE_NOT_FOUND);
+    char *image;
+    TRY(image_from_file(&image, path));
     CUresult result = cuModuleLoadData(module, image);
     free(image);
     return result;
@@ -96,8 +96,8 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
                                void **jit_values, unsigned int jit_count, CUlibraryOption *options,
                                void **values, unsigned int count)
 {
-    char *image = file_contents(path);
-    REQUIRE(image, CUDA_ERROR_FILE_NOT_FOUND);
+    char *image;
+    TRY(image_from_file(&image, path));
     CUresult result = cuLibraryLoadData(library, image, jit_options, jit_values, jit_count, options,
                                         values, count);
     free(image);

@@ -42,6 +42,8 @@ struct CUmod_st {
 
 /* Fills in the module from a fat binary, a cubin or PTX. */
 void image_read(CUmodule module, const void *image);
+/* The caller frees it. Refuses a file that is cut short, or is no code at all. */
+CUresult image_from_file(char **image, const char *path);
 
 CUfunction module_add_function(CUmodule module, const char *name);
 /* Does nothing if the module has a variable of this name. */

@@ -125,8 +125,7 @@ static bool select_cards(struct selection *cards, const char *ids)
     }
     char *list = strdupa(ids);
     for (const char *id; (id = strsep(&list, ","));) {
-        if (cards->count == SIMULATOR_MOST_GPUS ||
-            !find_card(id, &cards->devices[cards->count++]))
+        if (cards->count == SIMULATOR_MOST_GPUS || !find_card(id, &cards->devices[cards->count++]))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 """Programs as nvcc builds them by default, against NVIDIA's headers and libraries."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -33,6 +34,11 @@ def compressed(build):
     """As PyTorch is built, and with no PTX."""
     flags = "-Xfatbin", "-compress-all", "--default-stream", "per-thread"
     return build("-gencode", "arch=compute_86,code=sm_86", *flags)
+
+
+@pytest.fixture(scope="module")
+def linked(build):
+    return build("-rdc=true")
 
 
 @pytest.mark.parametrize("scenario", ["variables", "copies", "blas", "fourier", "random_numbers"])
@@ -95,3 +101,31 @@ def test_variables_that_do_not_fit_fail_the_kernels_first_launch(record, program
     explained = record(program, "variables", capacity="200MiB").json("explain")["ooms"][0]
     assert explained["call"] == "cudaLaunchKernel"
     assert explained["site"]["function"].startswith("plain")
+
+
+@pytest.mark.parametrize("gpu", ["t4", "h100"])
+def test_separately_compiled_code_runs_on_a_newer_card_too(simulate, linked, gpu):
+    assert simulate(linked, "variables", gpu=gpu).stdout == ""
+
+
+def test_a_stack_frame_counts_where_ptx_is_compiled(simulate, program):
+    assert simulate(program, "local_memory", gpu="h100").stdout == ""
+
+
+@pytest.mark.parametrize("kind", ["cubin", "fatbin", "ptx"])
+@pytest.mark.usefixtures("build")
+def test_a_file_of_code_is_loaded_only_if_it_is_whole(simulate, tmp_path, kind):
+    script = """if True:
+        from ctypes import CDLL, byref, c_size_t, c_void_p
+        import sys
+        driver, module, size = CDLL("libcuda.so.1"), c_void_p(), c_size_t()
+        CDLL("libcudart.so.13").cudaFree(None)
+        print(*(driver.cuModuleLoad(byref(module), path.encode()) for path in sys.argv[1:]))
+        driver.cuModuleGetGlobal_v2(None, byref(size), module, b"table")
+        print(size.value)"""
+    source, whole, cut = tmp_path / "table.cu", tmp_path / "whole", tmp_path / "cut"
+    source.write_text("__device__ float table[1000];")
+    run_program("nvcc", f"-{kind}", source, "-o", whole)
+    cut.write_bytes(whole.read_bytes()[:100])
+    result = simulate(sys.executable, "-c", script, tmp_path / "missing", cut, whole)
+    assert result.stdout.split() == ["301", "200", "0", "4000"]

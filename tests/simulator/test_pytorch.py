@@ -192,9 +192,11 @@ def test_every_attention_kernel(libraries):
     assert kernels == ["Flash", "Efficient", "Cudnn"]
 
 
-def test_operators_on_a_card_that_has_no_code_of_its_own(run_workloads, torch_python):
+def test_operators_on_a_card_that_has_no_code_of_its_own(simulate, torch_python):
     """An L4 runs the code for sm_86. tests/heavy/ does this on every card."""
-    (results,) = run_workloads(torch_python, SCRIPTS / "operators.py", gpu="l4")
+    run = simulate(torch_python, SCRIPTS / "operators.py", gpu="l4")
+    results = json.loads(run.stdout)
+    assert "does not implement" not in run.stderr
     assert results["count"] > 75
     assert results["failures"] == {}
 

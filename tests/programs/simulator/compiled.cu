@@ -1,5 +1,5 @@
 /* What nvcc's programs do, with NVIDIA's headers and its static runtime. The argument names a
- * scenario, which prints nothing unless something differs. The card is a T4. */
+ * scenario, which prints nothing unless something differs. */
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cufft.h>
@@ -105,7 +105,6 @@ static void variables()
 
 static void launches()
 {
-    cudaFuncAttributes attributes;
     int grid, block;
     LAUNCH_GIVES(cudaErrorInvalidValue, plain<<<dim3(1, 65536), 1>>>());
     LAUNCH_GIVES(cudaSuccess, bounded<<<1, 128>>>());
@@ -117,12 +116,18 @@ static void launches()
     LAUNCH_GIVES(cudaErrorLaunchOutOfResources, hungry<<<1, 1024>>>(1));
     OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, hungry));
     LAUNCH_GIVES(cudaSuccess, hungry<<<grid, block>>>(1));
+}
 
+static void local_memory()
+{
+    cudaFuncAttributes attributes;
+    cudaDeviceProp card;
+    OK(cudaGetDeviceProperties(&card, 0));
     OK(cudaFuncGetAttributes(&attributes, deep));
     EQUALS(attributes.localSizeBytes, 9216);
     EQUALS(used(), 0);
     LAUNCH_GIVES(cudaSuccess, deep<<<1, 1>>>(1));
-    EQUALS(used(), 8192 * 40 * 1024);
+    EQUALS(used(), 8192LL * card.multiProcessorCount * card.maxThreadsPerMultiProcessor);
 }
 
 static void architecture()
@@ -306,6 +311,6 @@ int main(int, char **argv)
     // clang-format off
     return SCENARIO(variables) : SCENARIO(launches) : SCENARIO(architecture) : SCENARIO(copies)
          : SCENARIO(graphs) : SCENARIO(blas) : SCENARIO(fourier) : SCENARIO(random_numbers)
-         : SCENARIO(solver) : SCENARIO(sparse) : 1;
+         : SCENARIO(solver) : SCENARIO(sparse) : SCENARIO(local_memory) : 1;
     // clang-format on
 }

@@ -134,6 +134,7 @@ def operators(device):
             "svdvals",
             "eigh",
             "eigvalsh",
+            "eigvals",
             "lu",
             "lu_factor",
             "matrix_rank",
@@ -147,6 +148,7 @@ def operators(device):
             "cholesky_solve": lambda a, b: torch.cholesky_solve(b, a),
             "cholesky_inverse": lambda a, _: torch.cholesky_inverse(a),
             "ldl_factor": lambda a, _: linalg.ldl_factor(a.detach()),
+            "eig": lambda a, _: linalg.eig(a.detach()),
             "matrix_power": lambda a, _: linalg.matrix_power(a, -3),
             "householder_product": lambda _, b: linalg.householder_product(
                 *torch.geqrf(b.detach())
