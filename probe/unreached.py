@@ -137,10 +137,7 @@ def _add_garbage(tracer: Tracer, walk: Walk, garbage: list[Any]) -> None:
                 walk.spread()
 
 
-def add_unreached(tracer: Tracer, walk: Walk) -> None:
-    """Call once all names have been walked."""
-    values = _not_reached(walk)
-    held = _held_from_outside(values)
+def _add_roots(tracer: Tracer, walk: Walk, values: list[Any], held: list[Any]) -> None:
     _add_contexts(walk, values)
 
     # A tensor that C++ shares has a reference from there too, so any other way to it comes first.
@@ -160,3 +157,10 @@ def add_unreached(tracer: Tracer, walk: Walk) -> None:
         walk.add(value, root._replace(origin=""))
     walk.spread()
     walk.follow_graphs()
+
+
+def add_unreached(tracer: Tracer, walk: Walk) -> None:
+    """Call once all names have been walked."""
+    # Listed here, since a function that has cells would find its own among them.
+    values = _not_reached(walk)
+    _add_roots(tracer, walk, values, _held_from_outside(values))

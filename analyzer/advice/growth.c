@@ -103,9 +103,9 @@ void private_pools(struct advice *advice, const struct subject *subject)
     advice_add_finding(
         advice, leak->last_bytes - leak->first_bytes + leak->bytes_per_step, leak->stack,
         "Each capture here leaves a private pool behind, which emptying the cache does "
-        "not return: %s in %s after step %" PRId64 ", and %s in %s after step %" PRId64 ".",
-        SIZE_TEXT(leak->first_bytes), COUNT_TEXT(leak->first_blocks), leak->first_step,
-        SIZE_TEXT(leak->last_bytes), COUNT_TEXT(leak->last_blocks), leak->last_step);
+        "not return: %s after step %" PRId64 ", and %s in %s pools after step %" PRId64 ".",
+        SIZE_TEXT(leak->first_bytes), leak->first_step, SIZE_TEXT(leak->last_bytes),
+        COUNT_TEXT(leak->last_blocks), leak->last_step);
     advice_add_fix(advice, NULL,
                    "Capture once and replay, or delete each graph and its outputs when they are "
                    "done with. If these captures fail, stop trying them: some versions of PyTorch, "

@@ -2,18 +2,6 @@
 
 #include "util/text.h"
 
-static bool is_container(const struct keeper *keeper)
-{
-    static const char *const endings[] = {"list",  "List", "dict",  "Dict",
-                                          "tuple", "set",  "deque", "cache"};
-
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (text_ends_with(keeper->container, endings[i]))
-            return strcmp(keeper->container, "ModuleList") != 0;
-    }
-    return false;
-}
-
 static struct site_text variable_text(const struct keeper *keeper)
 {
     struct site_text text = {""};
@@ -94,7 +82,7 @@ static char *remedy_for_reference(const struct keeper *keeper)
                              keeper->path);
     if (text_starts_with(keeper->path, "a "))
         return string_format("Collect .item() or .detach().cpu() there in place of the tensor.");
-    if (is_container(keeper))
+    if (keeper_is_collection(keeper))
         return string_format("Put .item() or .detach().cpu() into %s in place of the tensor, or "
                              "empty it once it has been used.",
                              keeper->path);

@@ -1,5 +1,7 @@
 #include "analysis/keepers.h"
 
+#include "util/text.h"
+
 struct keeper keeper_of(const struct sites *sites, const struct share *share)
 {
     const struct tables *tables = sites->recorded;
@@ -20,6 +22,18 @@ struct keeper keeper_of(const struct sites *sites, const struct share *share)
         .limit = (int64_t)record->limit,
         .survey = &probed->surveys.items[record->survey],
     };
+}
+
+bool keeper_is_collection(const struct keeper *keeper)
+{
+    static const char *const endings[] = {"list",  "List", "dict",  "Dict",
+                                          "tuple", "set",  "deque", "cache"};
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (text_ends_with(keeper->container, endings[i]))
+            return strcmp(keeper->container, "ModuleList") != 0;
+    }
+    return false;
 }
 
 const char *keeper_kind_name(enum vrt_keeper_kind kind)

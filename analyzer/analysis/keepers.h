@@ -24,6 +24,7 @@ struct keeper {
 };
 
 struct keeper keeper_of(const struct sites *sites, const struct share *share);
+bool keeper_is_collection(const struct keeper *keeper);  /* A list or its like, and no model. */
 const char *keeper_kind_name(enum vrt_keeper_kind kind); /* As in JSON. */
 
 struct share share_of(const struct vrt_kept *kept);

@@ -69,9 +69,6 @@ def test_two_hooks_and_a_metric_under_lightning(record, heavy_python):
         ("net.layer1.0.conv1", pytest.approx(49 * MIB, rel=0.03)),
         ("net.layer2.1.conv2", pytest.approx(24.5 * MIB, rel=0.03)),
     ]
-    paths = [
-        leak["kept_by"][0]["path"].partition("model.")[2] or leak["kept_by"][0]["path"]
-        for leak in leaks
-    ]
-    assert [path.rpartition(".")[2] for path in paths[:2]] == ["early", "late"]
-    assert {path.rpartition("metric.")[2] for path in paths[2:]} == {"preds", "target"}
+    paths = [leak["kept_by"][0]["path"] for leak in leaks]
+    assert paths[:2] == ["Classifier.early", "Classifier.late"]
+    assert set(paths[2:]) == {"Classifier.metric.preds", "Classifier.metric.target"}

@@ -151,6 +151,12 @@ def test_growth_that_no_one_site_shows_in_each_step(cases, case, mark, kind, rat
     assert leak["bytes_per_step"] == pytest.approx(rate, rel=0.01)
 
 
+def test_an_object_that_only_a_hook_refers_to(cases):
+    keeper = vramtrace_json("leaks", cases["hook_in_a_cycle"][0])["leaks"][0]["kept_by"][0]
+    assert (keeper["kind"], keeper["path"]) == ("graph", "Saliency.features")
+    assert "autograd hook" in keeper["text"]
+
+
 def test_an_idle_program_answers_when_it_is_asked(torch_python, tmp_path):
     command = [VRAMTRACE, "run", "--simulate", "t4", "-o", tmp_path, "--", torch_python, WAITING]
     with subprocess.Popen(

@@ -31,18 +31,19 @@ static struct leak measure_part(const struct leak *whole, const struct step_tota
     return leak;
 }
 
-static uint64_t keeper_key(const struct leak *leak, const struct sites *sites, bool *is_graph)
+static uint64_t keeper_key(const struct leak *leak, const struct sites *sites, bool *is_whole)
 {
     share_list shares = {0};
     uint64_t key = 0;
 
     add_shares(&shares, &leak->kept_by);
     shares_settle(&shares, sites);
-    *is_graph = false;
+    *is_whole = false;
     if (shares.count) {
         const struct keeper keeper = keeper_of(sites, shares.items);
 
-        *is_graph = keeper.kind != VRT_KEEPER_REFERENCE;
+        *is_whole = keeper.kind != VRT_KEEPER_REFERENCE ||
+                    (*keeper.container && !keeper_is_collection(&keeper));
         key = key_with_text(key_with_text(1, keeper.path), keeper.function);
     }
     array_free(&shares);
@@ -56,12 +57,12 @@ static void group(leak_list *parts, const struct sites *sites)
     ARRAY(uint64_t) keepers = {0};
 
     array_for_each (part, parts) {
-        bool is_graph;
-        const uint64_t keeper = keeper_key(part, sites, &is_graph);
+        bool is_whole;
+        const uint64_t keeper = keeper_key(part, sites, &is_whole);
 
         array_push(&keepers, keeper);
         map_put(&origins, keeper,
-                map_get(&origins, keeper) + (is_graph ? MOST_ORIGINS_APART + 1 : 1));
+                map_get(&origins, keeper) + (is_whole ? MOST_ORIGINS_APART + 1 : 1));
     }
     for (size_t i = 0; i < parts->count; i++) {
         struct leak *part = &parts->items[i];

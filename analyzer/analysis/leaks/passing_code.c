@@ -5,11 +5,14 @@
 #define LEAST_SITES 3
 #define MOST_CALLERS 8
 
-/* A block is counted at one sample, and is old at the next. */
+/* A block is counted at one sample, and is old at the next. One of the last step has only its
+ * keeper. */
 static bool is_passing(const struct site_history *history)
 {
-    return history->changes.count && history->latest[SERIES_OLD_BLOCKS] > 0 &&
-           !history->is_private_pool && history->changes.items[0].sample > 0 &&
+    if (history->is_private_pool || !history->changes.count)
+        return !history->is_private_pool && history->parts.count;
+    return history->latest[SERIES_REQUESTED] + history->latest[SERIES_OLD_BLOCKS] > 0 &&
+           history->changes.items[0].sample > 0 &&
            array_last(&history->changes)->sample - history->changes.items[0].sample <= 1;
 }
 

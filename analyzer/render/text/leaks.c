@@ -48,7 +48,7 @@ static void print_what_and_who(const struct terminal *terminal, struct sites *si
     const struct labels labels = labels_of(sites, &leak->origin);
     const struct site_text what = labels_text(sites, &labels);
 
-    if (*what.text)
+    if (*what.text && leak->kind != LEAK_PRIVATE_POOLS)
         terminal_line(terminal, STYLE_PLAIN, "    %s %s",
                       leak->largest_rate < leak->bytes_per_step ? "The largest part is" : "It is",
                       what.text);

@@ -235,6 +235,31 @@ def in_a_function():
         losses["validation"].append(model(batch()).float().mean())
 
 
+class Saliency:
+    """Its hook hangs on the graph of a tensor that it keeps, so the collector cannot free it."""
+
+    def __init__(self, net):
+        self.handles = [
+            net.register_forward_hook(self.keep),
+            net.register_full_backward_hook(self.see),
+        ]
+
+    def keep(self, module, inputs, output):
+        self.features = output
+
+    def see(self, module, inputs, outputs):
+        pass
+
+
+def hook_in_a_cycle():
+    model = on_gpu(Model())
+    for _ in marked_steps(12):
+        handles = Saliency(model.layers[4]).handles
+        model(batch()).float().mean().backward(retain_graph=True)
+        for handle in handles:
+            handle.remove()
+
+
 def comprehension():
     return len([torch.empty(MIB, device="cuda") for _ in marked_steps(40)])
 

@@ -99,6 +99,7 @@ function oomVerdict({ device, label }, index) {
   const model = siteNumber(device, moment.stack, "model");
   const asked = sizeText(askedBytes(oom));
   const needed = sizeText(oom.needed_bytes);
+  const tensor = tensorText(oom.tensor);
   const times = oom.count > 1 ? `, ${counted(oom.count, "time")} at this line` : "";
   return [
     html(
@@ -115,7 +116,7 @@ function oomVerdict({ device, label }, index) {
       model !== site && ", with the model at ",
       model !== site && siteName(device, model)
     ),
-    tensorText(oom.tensor) && html("p", { class: "tensor" }, oom.tensor.dtype && "for ", tensorText(oom.tensor)),
+    tensor && html("p", { class: "tensor" }, oom.tensor.dtype && "for ", tensor),
     html(
       "div",
       { class: "answer" },
