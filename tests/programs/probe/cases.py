@@ -176,8 +176,7 @@ def undisturbed():
             return function(*arguments, **keywords or {})
 
     class Litter:
-        def __del__(self):
-            calls.append("collected")
+        pass
 
     model = on_gpu(Model())
     with torch.autograd.graph.saved_tensors_hooks(lambda t: [t], lambda p: calls.append(p) or p[0]):

@@ -134,7 +134,7 @@ for step in steps():
         errors.append(error)
     with torch.no_grad():
         net(batch)  # mark: hooks
-    total_loss = total_loss + head(batch).square().mean()  # mark: graph
+    total_loss = total_loss + head(batch).sin().sum()  # mark: graph
 del hidden, kept
 
 print(Touchy.touches)
