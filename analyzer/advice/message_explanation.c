@@ -102,6 +102,8 @@ static void infer_neighbours(struct message_explanation *explanation)
         is_known(own) ? NULL : find_caller(message, ledger->reserved);
     int64_t listed = 0;
 
+    if (!is_known(own) && !is_known(ledger->reserved)) /* Any of them may be the one that failed. */
+        return;
     if (caller)
         own = caller->bytes;
     for (size_t i = 0; i < message->process_count; i++) {

@@ -31,6 +31,12 @@ PREFIXES = {
     "epoch": "19358{line:08} w{writer} ",
     "request ids": "{line:x}f3a9 worker-{writer} ~ ",
     "grep": "logs/{name}.err:",
+    "cloudwatch": "19358{line:08},algo-{writer}-17357,",
+    "sagemaker": "[1,mpirank:{writer},algo-1]<stderr>:",
+    "logfmt": "ts=07:{time} level=info host=h{writer} msg=",
+    "semicolons": "{name};07:{time},{line:03};",
+    "dotted time": "07.08.{line:02} n{writer} ",
+    "not ascii": "[{sign}] ",
     "never seen": "=={name}== @{time} ** ",
 }
 
@@ -46,7 +52,13 @@ def interleaved(prefix, texts):
     turns = itertools.zip_longest(*(text.splitlines() for text in texts))
     lines = [(writer, text) for turn in turns for writer, text in enumerate(turn) if text]
     return "".join(
-        prefix.format(writer=writer, name=NAMES[writer], line=line, time=f"08:{line // 3:02}")
+        prefix.format(
+            writer=writer,
+            name=NAMES[writer],
+            sign="甲乙丙"[writer],
+            line=line,
+            time=f"08:{line // 3:02}",
+        )
         + f"{text}\n"
         for line, (writer, text) in enumerate(lines, 1)
     )
@@ -69,7 +81,15 @@ def test_each_writer_keeps_its_own_figures_and_site(prefix):
 
 @pytest.mark.parametrize(
     "prefix",
-    ["[rank5]: ", "w1: [rank5]: ", "[default5]:", "[1,5]<stderr>:", " 5: ", "(W rank=5 pid=1) "],
+    [
+        "[rank5]: ",
+        "w1: [rank5]: ",
+        "[default5]:",
+        "[1,5]<stderr>:",
+        "[1,mpirank:5,a]<stderr>:",
+        " 5: ",
+        "(W rank=5 pid=1) ",
+    ],
 )
 def test_a_prefix_gives_the_rank(prefix):
     oom = only_oom(textwrap.indent(failure("a.py", 3, FRAGMENTED), prefix))
@@ -116,6 +136,14 @@ def test_writers_that_nothing_tells_apart_give_no_wrong_figure():
         assert pair == (None, None)
 
 
+def test_tracebacks_that_nothing_tells_apart_give_no_site():
+    texts = [failure("a.py", 3, FRAGMENTED), failure("b.py", 4, NEIGHBOUR)]
+    assert [oom["site"]["line"] for oom in ooms(interleaved("", texts))] == [None, None]
+    assert [oom["site"]["line"] for oom in ooms("\n".join(texts))] == [3, 4]
+    handled = failure("a.py", 3, "StopIteration\n\nDuring handling of the above exception:\n\n")
+    assert only_oom(handled + texts[1])["site"]["line"] == 4
+
+
 def test_tensorflows_totals_go_to_their_own_writer():
     texts = [
         BFC_WARNING + bfc_totals(7_900_000_000),
@@ -134,3 +162,11 @@ def test_a_bare_number_that_may_go_on_in_the_next_line():
     assert only_oom(f"{start}\n74720")["needed_bytes"] == 754974720
     assert only_oom(f"{start}\n2031-05-06 next")["needed_bytes"] == 7549
     assert only_oom(f"{start}\n74720 or not")["needed_bytes"] is None
+
+
+def test_a_cut_message_does_not_take_its_own_process_for_a_neighbour():
+    oom = only_oom(
+        "CUDA out of memory. Tried to allocate 1.00 GiB. GPU 0 has a total capacity of 16.00 GiB "
+        "of which 90.00 MiB is free. Process 77 has 15.90 GiB memory in use. Of the alloc"
+    )
+    assert oom["ledger"]["other_processes_bytes"] is None

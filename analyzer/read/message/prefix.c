@@ -8,6 +8,7 @@
 #define SEQUEL_WORDS 4
 #define MOST_RANK_DIGITS 7
 #define DIGITS "0123456789"
+#define WORD_ENDS ":,;=" /* Tools put them right before the text. */
 #define MIX(hash, value) (((hash) ^ (uint32_t)(value)) * 16777619U)
 
 struct log_line *window_line(struct log_window *window, int64_t index)
@@ -17,51 +18,63 @@ struct log_line *window_line(struct log_window *window, int64_t index)
     return is_held ? &window->lines[index % WINDOW_LINES] : NULL;
 }
 
-/* "ERROR", "[warn]", "level=INFO", and glog's "W0314". */
+/* "ERROR", "[warn]", and glog's "W0314". */
 static bool is_level(const char *word, size_t length)
 {
     static const char levels[] = " e w i f d p error warning warn info debug critical fatal stdout "
-                                 "stderr level=error level=warn level=info level=debug ";
+                                 "stderr ";
     char name[16] = " ";
     size_t used = 1;
 
     if (length == 5 && strchr("EWIF", *word) && strspn(word + 1, DIGITS) == 4)
         return true;
     for (size_t i = 0; i < length && used < sizeof name - 2; i++) {
-        if (!strchr("[]<:", word[i]))
+        if (!strchr("[]<" WORD_ENDS, word[i]))
             name[used++] = (char)tolower((unsigned char)word[i]);
     }
     name[used] = ' ';
     return strstr(levels, name);
 }
 
-/* A word also ends with a colon or a bracket, which some tools put right before the text. */
+/* Beyond ASCII, the first bytes of letters and emoji do not; those of boxes and blanks do. */
+static bool parts_words(char byte)
+{
+    return is_margin(byte) && ((unsigned char)byte < 0xc3 || byte == '\xe2');
+}
+
 static struct log_word read_word(const char *text, size_t at)
 {
     struct log_word word = {.start = (uint16_t)at};
 
-    for (bool ends = false; !ends && text[at] && !is_margin(text[at]);) {
+    for (bool ends = false; !ends && text[at] && !parts_words(text[at]);) {
+        const char first = text[at];
         uint32_t run = 0;
         size_t start = at, digits = 0;
 
         do {
             run = MIX(run, text[at]);
-            digits += isdigit(text[at]) != 0;
-        } while (isalnum(text[at++]) && isalnum((unsigned char)text[at]));
-        bool joins = start > word.start && text[start] == ':' && isalnum(text[start - 1]) &&
-                     isdigit((unsigned char)text[at]);
+            digits += isdigit((unsigned char)text[at++]) != 0;
+        } while (isalnum((unsigned char)first) ? isalnum((unsigned char)text[at])
+                                               : (text[at] & 0xc0) == 0x80);
+        /* A time, "08:09,123", or a place in a source, "pod.py:471"; but not "rank:3". */
+        const bool joins = start > word.start && isdigit((unsigned char)text[at]) &&
+                           (first == ':' ? isdigit((unsigned char)text[start - 1]) ||
+                                               memchr(text + word.start, '.', start - word.start)
+                                         : first == ',' && word.is_stamp);
         word.hash = MIX(word.hash, run);
         word.shape = MIX(word.shape, digits ? '0' : run);
         word.has_digit |= digits > 0;
         word.is_stamp |= joins;
         word.is_clock |= digits >= 10 && digits == at - start;
-        ends = !joins && (text[start] == ':' || (text[start] == ']' && text[at] != ':'));
+        ends = !joins && (strchr(WORD_ENDS, first) || (first == ']' && text[at] != ':'));
     }
     word.end = (uint16_t)at;
 
     const char *point = text + word.start + strspn(text + word.start, "[" DIGITS);
     word.is_clock |= *point == '.' && isdigit((unsigned char)point[1]) &&
                      strchr("] \ts", point[1 + strspn(point + 1, DIGITS)]);
+    word.is_stamp |= at - word.start == 8 && strspn(text + word.start, DIGITS ".") == 8 &&
+                     point[0] == '.' && point[3] == '.' && point == text + word.start + 2;
     if (is_level(text + word.start, at - word.start))
         word = (struct log_word){0, 0, word.start, word.end, word.has_digit, true, false};
     return word;
@@ -72,7 +85,7 @@ static const struct log_line *split_line(struct log_window *window, int64_t inde
     struct log_line *line = window_line(window, index);
 
     for (size_t at = 0; line && !line->is_split;) {
-        while (is_margin(line->text[at]))
+        while (parts_words(line->text[at]))
             at++;
         line->is_split = !line->text[at] || line->word_count == MOST_WORDS;
         if (!line->is_split)
@@ -142,7 +155,7 @@ static int64_t rank_at(const char *digits, const char *endings)
 /* "[rank3]", "rank=3", "[default3]", mpirun's "[1,3]<stderr>", or srun's "3: ". */
 static int64_t find_rank(const char *text, const char *end)
 {
-    static const char *const labels[] = {"[rank",  "(rank",  "[default",
+    static const char *const labels[] = {"[rank",  "(rank",  "[default", ",mpirank",
                                          " rank=", "(rank=", "[rank="};
     const char *first = text + strspn(text, " ");
 
@@ -150,7 +163,7 @@ static int64_t find_rank(const char *text, const char *end)
         int64_t rank = *at == ',' && strstr(at, "]<std") == at + 1 + strspn(at + 1, DIGITS)
                            ? rank_at(at + 1, "]")
                            : UNKNOWN;
-        for (size_t i = 0; !is_known(rank) && strchr("[( ", *at) && i < COUNT_OF(labels); i++) {
+        for (size_t i = 0; !is_known(rank) && strchr("[(, ", *at) && i < COUNT_OF(labels); i++) {
             const size_t length = strlen(labels[i]);
 
             if (strncasecmp(at, labels[i], length) == 0)
@@ -206,7 +219,7 @@ enum kinship prefix_compare(const struct prefix *prefix, int64_t index, const ch
         const char *own_text = first->text + own->start, *word_text = line->text + word->start;
         const char own_end = first->text[own->end - 1];
 
-        if (own_end == ':' && place + 1 == prefix->word_count &&
+        if (strchr(WORD_ENDS, own_end) && place + 1 == prefix->word_count &&
             !strncmp(own_text, word_text, own->end - own->start)) {
             *text = word_text + (own->end - own->start); /* A figure may follow without a blank. */
             return KIN_WHOLE;

@@ -26,7 +26,9 @@ static const char *const forms[TRACEBACK_FORMS] = {
     [FRAME_START] =
         ("^(File([ \"]|$)|Cell In|Input In|<ipython-input|in [^:]+:[0-9]+$|[^ ]+\\.py:[0-9]+ in|"
          "([/~]|[A-Za-z]:\\\\)([^ ]*$|[^:]*\\.py(:[0-9]+)? in))"),
-    [EXCEPTION] = "^[^: (]*(Error|Exception|Interrupt)[^: (]*(:|$)",
+    [EXCEPTION] = ("^([^: (]*(Error|Exception|Interrupt|Exit)[^: "
+                   "(]*(:|$|\\([A-Za-z]+\\):)|[a-z_.]+\\.[A-Z][A-Za-z]*: |"
+                   "During handling|The above exception)"),
 };
 
 struct text_line {
@@ -104,11 +106,12 @@ static uint32_t read_frame(struct traceback_reader *reader, const struct text_li
 uint32_t traceback_before(struct traceback_reader *reader, const struct prefix *prefix)
 {
     struct text_line lines[WINDOW_LINES];
-    int count = 0, first = -1;
+    int count = 0, first = -1, latest = -1, headings = 0;
     uint32_t stack = 0;
 
     for (int64_t index = prefix->index - 1;
-         count - first < MOST_LINES_BETWEEN_FRAMES && window_line(prefix->window, index); index--) {
+         count - latest < MOST_LINES_BETWEEN_FRAMES && window_line(prefix->window, index);
+         index--) {
         const char *text;
 
         if (prefix_compare(prefix, index, &text) != KIN_WHOLE)
@@ -117,10 +120,13 @@ uint32_t traceback_before(struct traceback_reader *reader, const struct prefix *
         struct text_line line = lines[count] = without_margins(text);
         /* An earlier exception ends the search, but the message's own may end in its name. */
         const bool is_only_a_name = !count && !memchr(line.text, ' ', (size_t)line.length);
-        if (strstr(text, "(most recent call last)") ||
-            (!is_only_a_name && has_form(reader, EXCEPTION, line)))
+        if (!is_only_a_name && has_form(reader, EXCEPTION, line))
             break;
-        first = has_form(reader, FRAME_START, line) ? count : first;
+        /* Two that are open at once are of writers whom nothing tells apart. */
+        if (strstr(text, "(most recent call last)") && ++headings == 2)
+            return 0;
+        latest = has_form(reader, FRAME_START, line) ? count : latest;
+        first = headings ? first : latest;
         count++;
     }
     for (int at = first; at >= 0 && reader->stacks.tables->stacks.count < MOST_STACKS;) {
