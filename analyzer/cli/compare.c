@@ -54,7 +54,7 @@ const struct command compare_command = {
     .name = "compare",
     .summary = "Set runs side by side, and say what scales with the batch",
     .operands = "[N=]INPUT [N=]INPUT...",
-    .details = "INPUT is a trace, a folder of traces or a PyTorch memory snapshot.\n"
+    .details = "INPUT is a trace, a PyTorch memory snapshot or profile, or a folder of them.\n"
                "With the batch size N of each, it also gives the bytes for each sample.",
     .example = "vramtrace compare 8=batch-8 16=batch-16",
     .run = run_compare,

@@ -184,7 +184,7 @@ const struct command explain_command = {
     .name = "explain",
     .summary = "Say why memory ran out and what to do, or how much room was left",
     .operands = "INPUT",
-    .details = "INPUT is a trace, a folder of traces, a PyTorch memory snapshot or a log.\n"
+    .details = "INPUT is a trace, a PyTorch memory snapshot or profile, a folder, or a log.\n"
                "With -, a pasted error message is read from standard input.",
     .example = "vramtrace explain train-trace",
     .run = run_explain,

@@ -244,7 +244,7 @@ const struct command report_command = {
     .name = "report",
     .summary = "Show the peaks, and who holds the memory at each",
     .operands = "INPUT",
-    .details = "INPUT is a trace, a folder of traces or a PyTorch memory snapshot.",
+    .details = "INPUT is a trace, a PyTorch memory snapshot or profile, or a folder of them.",
     .example = "vramtrace report train-trace --by category",
     .run = run_report,
 };
