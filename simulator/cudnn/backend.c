@@ -1,13 +1,17 @@
 /* The graph API. A caller may destroy a descriptor once it has been used in another, so none keeps
  * pointers: each passes on the one thing that matters here, the workspace.
  *
- * Every graph has two engines. Only the preferred one needs a workspace, and frameworks fall back
- * on the other when memory is short. */
+ * Every graph is offered two engines. Only the preferred one needs a workspace, and frameworks fall
+ * back on the other when memory is short. */
 #include <stdlib.h>
 
 #include "cudnn/convolution.h"
 
-enum { PREFERRED_ENGINE, FRUGAL_ENGINE, ENGINE_COUNT };
+enum { PREFERRED_ENGINE, FRUGAL_ENGINE, OFFERED_ENGINES };
+
+/* cuDNN's frontend asks for some engines by number, as for wide attention heads on Blackwell. Any
+ * such is like the preferred one. */
+enum { ENGINE_COUNT = 64 };
 
 struct descriptor {
     size_t workspace;
@@ -171,7 +175,7 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t opaque,
     REQUIRE_PARAMETER(descriptor);
     switch (name) {
     case CUDNN_ATTR_ENGINEHEUR_RESULTS:
-        return answer_copies(answer, descriptor, ENGINE_COUNT);
+        return answer_copies(answer, descriptor, OFFERED_ENGINES);
     case CUDNN_ATTR_ENGINECFG_ENGINE:
     case CUDNN_ATTR_ENGINE_OPERATION_GRAPH:
     case CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG:
