@@ -2,6 +2,8 @@
 # Source this to use the tools and the frameworks' environments that scripts/setup installed.
 
 vramtrace_cache=${XDG_CACHE_HOME:-$HOME/.cache}/vramtrace
+# Without cached bytecode, every import of a framework takes twice as long.
+unset PYTHONDONTWRITEBYTECODE
 export PATH=$PATH:$vramtrace_cache/tools/bin
 export VRAMTRACE_TEST_PYTHON=${VRAMTRACE_TEST_PYTHON:-$vramtrace_cache/torch/bin/python}
 export VRAMTRACE_TEST_PYTHON_CUDA12=${VRAMTRACE_TEST_PYTHON_CUDA12:-$vramtrace_cache/torch-cuda12/bin/python}

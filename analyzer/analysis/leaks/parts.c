@@ -17,6 +17,7 @@ static struct leak measure_part(const struct leak *whole, const struct step_tota
     const int64_t steps = totals->samples.items[last].step - totals->samples.items[first].step;
     struct leak leak = *whole;
 
+    leak.kept_by = (share_list){0};
     leak.origin = part->origin;
     leak.stack = part->origin.stack;
     leak.first_bytes = leak.last_bytes = leak.first_blocks = leak.last_blocks = 0;
@@ -80,6 +81,7 @@ static leak_list as_one(const struct leak *whole, const struct site_history *his
     leak_list list = {0};
     int64_t most = 0;
 
+    leak.kept_by = (share_list){0};
     array_for_each (part, &history->parts) {
         add_shares(&leak.kept_by, &part->shares);
         if (part->bytes > most && whole->kind != LEAK_SAWTOOTH) {

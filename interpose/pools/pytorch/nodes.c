@@ -54,9 +54,11 @@ static void count_match(bool is_match)
     static atomic_bool has_matched;
     static atomic_uint misses;
 
-    if (has_matched || (is_match && (has_matched = true)))
+    if (has_matched)
         return;
-    if (++misses == MISSES_BEFORE_NOTE)
+    if (is_match)
+        has_matched = true;
+    else if (++misses == MISSES_BEFORE_NOTE)
         record_note(
             "This PyTorch's autograd nodes are unknown, so backward passes have no modules.");
 }
