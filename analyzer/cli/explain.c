@@ -64,7 +64,7 @@ static void write_explanation(struct explanation_writer *writer, struct explanat
 {
     listing_add_process(&writer->listing, explanation.results);
     listing_begin_item(&writer->listing);
-    json_explained_ooms(&writer->listing.json, &explanation);
+    json_explained_ooms(&writer->listing.json, &explanation, true);
     json_headrooms(&writer->headroom.items, &explanation);
     writer->unlisted_ooms += explanation.results->log.ungrouped;
     explanation_free(&explanation);

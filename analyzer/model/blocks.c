@@ -128,8 +128,8 @@ void block_allocate(struct model *model, struct pool *pool, const struct vrt_rec
     block->address = record->address;
     block->requested = (int64_t)record->requested;
     block->size = (int64_t)(record->requested + record->rounding);
-    block->stream = record->stream;
-    block->pool = pool->id;
+    block->stream = (uint32_t)record->stream;
+    block->pool = (uint16_t)pool->id;
     block->owner = owner_of(model, record);
     block->shape = (uint32_t)record->shape;
     block->memory = VRT_MEMORY_DEVICE;

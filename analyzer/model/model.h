@@ -36,14 +36,15 @@ struct block {
     uint64_t address;
     int64_t size, requested;
     uint64_t born, freed; /* Event numbers. A freed block that is still here is pending. */
-    uint64_t time, stream;
+    uint64_t time;
     struct span *span; /* Its first, or NULL if it is in none. A moment may only test it. */
-    uint32_t pool, stack, free_stack, thread, free_thread;
+    uint32_t stream, stack, free_stack, thread, free_thread;
     uint32_t phase, free_phase; /* The device's `phase` at each end of its life. */
     uint32_t owner, shape;      /* The shape is a string. */
-    uint8_t memory;             /* enum vrt_memory */
-    bool restated;              /* It was already live at the start, or after a gap. */
-    bool is_gone; /* From the model. Its slot is empty, or a tracker looks back at it. */
+    uint16_t pool;
+    uint8_t memory;    /* enum vrt_memory */
+    bool restated : 1; /* It was already live at the start, or after a gap. */
+    bool is_gone : 1;  /* From the model. Its slot is empty, or a tracker looks back at it. */
 };
 
 /* A block that is gone, and whose slot is not to be reused yet. */

@@ -22,7 +22,7 @@ static const struct map_slot *home_slot(const struct pool *pool, const struct vr
 static void prefetch_block(const struct block *block)
 {
     __builtin_prefetch(block);
-    __builtin_prefetch(&block->restated);
+    __builtin_prefetch(&block->memory);
 }
 
 void model_prefetch(const struct model *model, const struct event_batch *batch)

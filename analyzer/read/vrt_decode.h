@@ -8,7 +8,7 @@
 #define LARGEST_SIZE ((uint64_t)1 << 44)
 #define LATEST_TIME ((uint64_t)1 << 60)
 #define MOST_DEVICES 1024
-#define MOST_POOLS 65536
+#define MOST_POOLS 65535
 #define MOST_DEFINITIONS 50000000
 /* The memory that definitions may take: this much, and more for each packed byte of theirs. */
 #define FREE_DEFINITION_BYTES ((int64_t)64 << 20)

@@ -9,7 +9,8 @@
 void print_explanation(const struct text_view *view, const struct explanation *explanation);
 
 /* Items of `ooms`, and of `headroom`. */
-void json_explained_ooms(struct json *json, const struct explanation *explanation);
+void json_explained_ooms(struct json *json, const struct explanation *explanation,
+                         bool with_holders);
 void json_headrooms(struct json *json, const struct explanation *explanation);
 
 /* An OOM's cause, sizes and ledger. */

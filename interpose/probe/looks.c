@@ -39,6 +39,7 @@ static __thread bool is_probe;
 static PER_PROCESS struct {
     atomic_uint wanted;
     atomic_bool is_under_way; /* From the moment at which it is asked for. */
+    atomic_bool is_exiting;
     atomic_int holds;
     _Atomic uint64_t pinned_allocations;
     bool has_thread, is_over;
@@ -269,7 +270,7 @@ static __attribute__((noinline)) void wait_slowly(void)
 
 void look_wait(void)
 {
-    if (looks.is_under_way && !is_probe)
+    if (looks.is_under_way && !is_probe && !looks.is_exiting)
         wait_slowly();
 }
 
@@ -301,7 +302,8 @@ static __attribute__((noinline)) void look_now(void)
 
 void look_if_wanted(void)
 {
-    if (atomic_load_explicit(&looks.wanted, memory_order_relaxed) && !looks.holds && !is_probe)
+    if (atomic_load_explicit(&looks.wanted, memory_order_relaxed) && !looks.holds && !is_probe &&
+        !looks.is_exiting)
         look_now();
     else
         look_wait();
@@ -329,11 +331,22 @@ static bool is_oom_worth_a_look(void)
            is_within(looks.spent[VRT_SURVEY_OOM], FIRST_OOM_ALLOWANCE);
 }
 
+/* After a backward pass its thread still has tensors to free, for which it needs the GIL. One that
+ * is held up until Python has begun to shut down aborts the process. */
+static void let_others_finish(void)
+{
+    looks.is_exiting = true;
+    if (looks.backward_passes)
+        usleep(GRACE);
+}
+
 /* Takes over the reference to the exception. */
 static void look_without_gil(unsigned reason, python_object *exception)
 {
     void *thread = python.PyEval_SaveThread();
 
+    if (reason == VRT_SURVEY_EXIT)
+        let_others_finish();
     start_thread();
     tracer_lock();
     await_end();

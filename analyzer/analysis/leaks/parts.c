@@ -24,8 +24,8 @@ static struct leak measure_part(const struct leak *whole, const struct step_tota
     array_for_each (birth, &part->births) {
         leak.first_bytes += birth->sample <= first ? birth->bytes : 0;
         leak.last_bytes += birth->sample <= last ? birth->bytes : 0;
-        leak.first_blocks += birth->sample <= first;
-        leak.last_blocks += birth->sample <= last;
+        leak.first_blocks += birth->sample <= first ? birth->blocks : 0;
+        leak.last_blocks += birth->sample <= last ? birth->blocks : 0;
     }
     leak.bytes_per_step = (leak.last_bytes - leak.first_bytes + steps / 2) / steps;
     add_shares(&leak.kept_by, &part->shares);

@@ -140,7 +140,7 @@ static void follow_private_pools(struct totals_sampler *sampler, const struct vr
     if (!number || (is_new && !grows))
         return;
     if (is_new) {
-        const struct block first = {.pool = (uint32_t)event->segment.pool,
+        const struct block first = {.pool = (uint16_t)event->segment.pool,
                                     .stack = (uint32_t)event->segment.stack};
 
         array_push(&sampler->private_pools,
@@ -187,7 +187,10 @@ static void add_to_part(struct totals_sampler *sampler, const struct block *bloc
     if (block->requested >= part->origin.requested)
         part->origin = block_origin(block);
     part->bytes += block->size;
-    array_push(&part->births, (struct birth){sample, block->size});
+    if (!part->births.count || array_last(&part->births)->sample != sample)
+        array_push(&part->births, (struct birth){.sample = sample});
+    array_last(&part->births)->bytes += block->size;
+    array_last(&part->births)->blocks++;
 }
 
 static size_t first_sample_when_old(const struct step_totals *totals, uint64_t born)

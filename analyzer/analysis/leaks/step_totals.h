@@ -16,8 +16,8 @@ struct site_change {
 };
 
 struct birth {
-    size_t sample; /* The first at which the block is old. */
-    int64_t bytes;
+    size_t sample; /* The first at which these blocks are old. */
+    int64_t bytes, blocks;
 };
 
 /* Of a site's blocks at the last sample, those from one inner line and one layer. */

@@ -224,7 +224,7 @@ static void write_leaks(struct moment_writer *writer, const struct leaks_view *v
 static void write_explanation(struct json *json, const struct explanation *explanation)
 {
     json_begin_array(json, "ooms");
-    json_explained_ooms(json, explanation);
+    json_explained_ooms(json, explanation, false);
     json_end_array(json);
     json_integer(json, "unlisted_ooms", explanation->results->log.ungrouped);
     json_begin_array(json, "headroom");

@@ -54,7 +54,7 @@ static void json_request(struct json *json, const char *key, struct sites *sites
 }
 
 static void json_oom(struct json *json, struct results *results,
-                     const struct explained_oom *explained)
+                     const struct explained_oom *explained, bool with_holders)
 {
     const struct oom *oom = explained->oom;
     struct sites *sites = &results->sites;
@@ -79,9 +79,11 @@ static void json_oom(struct json *json, struct results *results,
     json_keepers(json, "kept_by", sites, &explained->kept_by);
     json_idle(json, oom->moment);
     json_categories(json, "categories", oom->moment->categories);
-    json_holders(json, "stranded_by", oom->moment, sites, TERM_STRANDED, BY_SITE);
-    json_holders(json, "allocated_by", oom->moment, sites, TERM_ALLOCATED, BY_SITE);
-    json_holders(json, "direct_by", oom->moment, sites, TERM_DIRECT, BY_SITE);
+    if (with_holders) {
+        json_holders(json, "stranded_by", oom->moment, sites, TERM_STRANDED, BY_SITE);
+        json_holders(json, "allocated_by", oom->moment, sites, TERM_ALLOCATED, BY_SITE);
+        json_holders(json, "direct_by", oom->moment, sites, TERM_DIRECT, BY_SITE);
+    }
     json_neighbours(json, oom);
     json_advice_fields(json, &explained->advice, sites);
     json_frames(json, "frames", sites->tables, oom->at.stack);
@@ -105,10 +107,11 @@ static void json_headroom(struct json *json, struct results *results,
     json_end_object(json);
 }
 
-void json_explained_ooms(struct json *json, const struct explanation *explanation)
+void json_explained_ooms(struct json *json, const struct explanation *explanation,
+                         bool with_holders)
 {
     array_for_each (oom, &explanation->ooms)
-        json_oom(json, explanation->results, oom);
+        json_oom(json, explanation->results, oom, with_holders);
 }
 
 void json_headrooms(struct json *json, const struct explanation *explanation)
