@@ -55,7 +55,7 @@ static int run_fit(int argc, char **argv)
     bool json = false;
     const char *html = NULL;
     const struct option_spec options[] = {
-        {"steps", "N", "Run each value for N steps; by default, 3",
+        {"steps", "N", "Run each value for at least N steps; by default, 3",
          .number = &settings.launch.steps},
         {"min", "N", "Try nothing below N", .number = &settings.range.least},
         {"max", "N", "Try nothing above N", .number = &settings.range.most},
@@ -69,6 +69,7 @@ static int run_fit(int argc, char **argv)
     struct error error;
 
     settings.launch.steps = USUAL_STEPS;
+    settings.launch.awaits_plateau = true;
     launch_options_parse(&settings.launch, &fit_command, options, argc, argv);
     if (!has_placeholder(argv))
         fail("write " FIT_PLACEHOLDER " where the value goes, as in `%s`", fit_command.example);

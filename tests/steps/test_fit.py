@@ -19,6 +19,7 @@ from support.waiting import wait_until
 
 FOREVER = 10**12
 CARD = ["--simulate", "t4", "--capacity", "2GiB"]
+GROUPED = PROGRAMS / "steps" / "grouped.py"
 
 
 @pytest.fixture
@@ -167,3 +168,31 @@ def test_an_interrupted_search_ends_and_cleans_up(tmp_path):
 )
 def test_a_mistake_gets_one_line(tmp_path, words, advice):
     assert advice in vramtrace(*words, cwd=tmp_path, status=2).error_line()
+
+
+def test_fit_follows_a_leak_to_the_programs_end(program):
+    result = vramtrace_json("fit", *CARD, program, "leak", 200, "{}")
+    alone = ["run", "--no-record", *CARD, program, "leak", 200]
+    vramtrace(*alone, result["largest"])
+    vramtrace(*alone, result["largest"] + 1, status=3)
+
+
+def test_nothing_fits_a_leak_without_end(program):
+    result = vramtrace_json("fit", *CARD, program, "leak", FOREVER, "{}", status=1)
+    assert result["ending"] == "nothing_fits"
+
+
+def test_fit_follows_a_cache_that_grows_beneath_an_earlier_peak(torch_python):
+    command = [torch_python, PROGRAMS / "steps" / "decoding.py", 2500, "{}"]
+    result = vramtrace_json("fit", *CARD, "--min", 9, "--max", 13, *command)
+    (best,) = (trial for trial in result["trials"] if trial["value"] == result["largest"])
+    assert result["ending"] == "found"
+    assert best["peak_allocated_bytes"] >= result["largest"] * 2500 * 64 * 1024
+
+
+def test_fit_waits_for_the_optimizers_state(torch_python):
+    command = [torch_python, GROUPED, "skipping", FOREVER, "{}"]
+    (trial,) = vramtrace_json("fit", *CARD, "--max", 1, *command)["trials"]
+    weights = 3 * 2 * 1024 * 8192 * 4
+    assert trial["step_count"] > 7
+    assert trial["peak_allocated_bytes"] > 4 * weights

@@ -16,6 +16,9 @@ struct trial {
     bool is_mixed;           /* Its direct allocations matter beside its pools. */
     int64_t room;            /* The most that could have been allocated. */
     int64_t steps;           /* That it began. */
+    bool was_stopped;        /* Or else it ran to its end. */
+    int64_t growth;          /* In each of its last steps, if it was stopped for being slow. */
+    int64_t steps_left;      /* Until that would fill the card. */
     int64_t oom_step;        /* Or UNKNOWN. */
     const char *cause;       /* Of its OOM, or NULL. */
     const char *why_partial; /* Of one of its traces, or NULL. */

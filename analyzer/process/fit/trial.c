@@ -25,11 +25,17 @@ static const struct oom *first_real_oom(struct results *results)
 static void note_steps_and_oom(struct trial *trial, struct results *results)
 {
     const struct steps *steps = &results->steps;
+    const struct tables *tables = &results->trace->tables;
     const struct oom *oom = first_real_oom(results);
-    const int64_t begun = known_or(tables_number(&results->trace->tables, "last_step"),
+    const int64_t begun = known_or(tables_number(tables, "last_step"),
                                    steps_begun(steps, oom != NULL));
 
     trial->steps = larger(trial->steps, begun);
+    trial->was_stopped |= tables_property(tables, "last_step") != NULL;
+    if (tables_number(tables, "growth_per_step") > trial->growth) {
+        trial->growth = tables_number(tables, "growth_per_step");
+        trial->steps_left = tables_number(tables, "steps_left");
+    }
     if (oom && trial->fits) {
         int64_t step = steps_number_at(steps, oom->at.event_number);
 

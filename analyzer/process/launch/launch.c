@@ -16,9 +16,11 @@
 #include "process/launch/tracer_environment.h"
 #include "simulator_settings.h"
 #include "symbols/frame_names.h"
+#include "util/clock.h"
 #include "util/progress.h"
 
 #define POLL_MILLISECONDS 50
+#define PAUSES_FOR_WORK 10
 
 typedef ARRAY(char *) saved_environment;
 
@@ -106,17 +108,29 @@ static void ask_for_keepers(const struct follower *follower)
         asking_finish((*followed)->trace);
 }
 
+static struct step_limit limit_of(const struct launch *launch)
+{
+    return (struct step_limit){launch->settings->steps, launch->settings->awaits_plateau};
+}
+
 static void supervise(struct launch *launch)
 {
-    const int64_t steps = launch->settings->steps;
+    const struct step_limit limit = limit_of(launch);
+    int64_t pause = POLL_MILLISECONDS;
     struct follower follower = {
         .input = launch->folder, .context = &launch->identity, .wants = is_ours};
 
-    while (!child_wait(&launch->child, POLL_MILLISECONDS)) {
-        if (!is_known(steps))
+    step_limit_prepare(&follower, limit);
+    while (!child_wait(&launch->child, (int)pause)) {
+        if (!is_known(limit.steps))
             continue;
         follower_poll(&follower);
-        if (step_limit_is_reached(&follower, steps)) {
+
+        /* Finding the steps of a long run takes a while, which the program should not pay for. */
+        const int64_t start = clock_microseconds();
+        const bool is_reached = step_limit_is_reached(&follower, limit);
+        pause = larger((clock_microseconds() - start) * PAUSES_FOR_WORK / 1000, POLL_MILLISECONDS);
+        if (is_reached) {
             launch->was_stopped = true;
             if (launch->settings->program_output < 0)
                 ask_for_keepers(&follower);
@@ -137,8 +151,10 @@ static void amend(struct trace *trace, void *context)
         tables_set_number(&trace->tables, "lost_traces", launch->lost_traces);
     if (!is_known(launch->settings->steps))
         return;
-    if (step_limit_apply(trace, launch->settings->steps,
-                         !launch->was_stopped && launch->child.wait_status != 0))
+    if (step_limit_apply(trace, limit_of(launch),
+                         launch->was_stopped         ? RUN_WAS_STOPPED
+                         : launch->child.wait_status ? RUN_FAILED
+                                                     : RUN_SUCCEEDED))
         launch->passed_steps = true;
     else if (is_known(tables_number(&trace->tables, "rank")))
         launch->fell_short = true;

@@ -15,6 +15,7 @@ struct launch_settings {
     int64_t gpu_count, capacity, max_size, steps;
     int64_t world_size, rank; /* Of a job of which one rank is simulated. */
     bool force, keep_writes;
+    bool awaits_plateau; /* `steps` is only the least: see step_limit.h. */
     bool secures_status; /* The caller must then end with `exit_status_finish`. */
     int program_output;  /* A descriptor, or -1 to share this process's streams. */
 };

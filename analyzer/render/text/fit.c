@@ -54,7 +54,8 @@ static void print_trials(const struct terminal *terminal, const trial_list *tria
 
 static void print_answer(const struct terminal *terminal, const struct fit_result *result)
 {
-    const int64_t ran = search_best_fit(&result->trials)->steps;
+    const struct trial *best = search_best_fit(&result->trials);
+    const int64_t ran = best->steps;
 
     if (result->ending == FIT_FOUND)
         terminal_line(terminal, STYLE_BOLD,
@@ -63,11 +64,16 @@ static void print_answer(const struct terminal *terminal, const struct fit_resul
     else
         terminal_line(terminal, STYLE_BOLD, "%" PRId64 " fits, and --max allows no more.",
                       result->largest);
-    if (ran >= result->steps)
+    if (best->growth)
+        terminal_line(terminal, STYLE_WARNING,
+                      "That holds for the first %s steps. Memory was still growing by %s a step, "
+                      "which fills the card after about %s more.",
+                      COUNT_TEXT(ran), SIZE_TEXT(best->growth), COUNT_TEXT(best->steps_left));
+    else if (best->was_stopped)
         terminal_line(terminal, STYLE_PLAIN,
                       "That holds for the first %s step%s. A larger batch, a validation pass or a "
                       "leak after them can need more; --steps looks further.",
-                      COUNT_TEXT(result->steps), plural(result->steps));
+                      COUNT_TEXT(ran), plural(ran));
     else
         terminal_line(terminal, STYLE_PLAIN,
                       "That holds for the whole program, which ended after %s step%s.",
