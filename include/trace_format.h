@@ -307,6 +307,7 @@ struct vrt_launches {
 
 struct vrt_readback {
     uint64_t device, stack, size;
+    uint64_t use; /* enum vrt_read_use */
 };
 
 /* In these two, the first fields are the subject, and the counts are its totals so far. */

@@ -80,9 +80,8 @@ def flow_in(frames: list[FrameType], kind: str) -> Flow:
             shapes=whole.shapes or flow.shapes,
             branches=whole.branches or flow.branches,
             ends_loop=whole.ends_loop or flow.ends_loop,
-            passes_with=whole.passes_with if kind == "result" else flow.passes_with,
         )
-        kind = "result"
+        kind = "verdict" if flow.is_returned_as_it_is else "result"
     return whole
 
 

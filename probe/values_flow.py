@@ -45,6 +45,7 @@ class Flow:
     branches: bool = False
     ends_loop: bool = False
     is_returned: bool = False
+    is_returned_as_it_is: bool = False
     # If the value is a check's condition itself: the answer with which the check passes.
     passes_with: bool | None = None
 
@@ -229,7 +230,8 @@ def calls_ending_here(nodes: list[ast.AST], code: CodeType, instruction: int) ->
 
 @functools.lru_cache(maxsize=4096)
 def flow_at(code: CodeType, file: str, line: int, instruction: int, kind: str) -> Flow | None:
-    """`kind`: "bool" or "int" for one such value, "result" for a callee's, or "other"."""
+    """`kind`: "bool" or "int" for one such value, or "other"; "result" for what a callee has made
+    of it, or "verdict" if that is the same bool."""
     source = source_of(file)
     if not source:
         return None
@@ -241,7 +243,7 @@ def flow_at(code: CodeType, file: str, line: int, instruction: int, kind: str) -
     calls = calls_ending_here(nodes, code, instruction)
     tests = [node.test for node in [statement, *nodes] if hasattr(node, "test")]
     tests += [test for node in nodes for test in getattr(node, "ifs", ())]
-    if kind == "result":
+    if kind in ("result", "verdict"):
         reads = calls or [node for node in nodes if isinstance(node, ast.Call)]
     elif kind == "bool" and tests and not any(map(is_reader, calls)):
         reads = tests
@@ -252,7 +254,11 @@ def flow_at(code: CodeType, file: str, line: int, instruction: int, kind: str) -
     # An operator that reads an integer by itself takes it for a size.
     if not reads and kind == "int":
         follower.flow.shapes = not any(name_of(call) in LOGGERS for call in calls or nodes)
-    if kind == "bool" and is_check(statement):
+    if kind not in ("bool", "verdict"):
+        return follower.flow
+    if isinstance(statement, ast.Return):
+        follower.flow.is_returned_as_it_is = statement.value in reads
+    elif is_check(statement):
         answers = answers_for(tests[0], isinstance(statement, ast.Assert))
         follower.flow.passes_with = answers.pop() if len(answers) == 1 else None
     return follower.flow

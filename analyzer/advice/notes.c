@@ -2,13 +2,11 @@
 
 #include "advice/missing_lines.h"
 
-enum { NAMED_READBACKS = 3, NAMED_GAPS = 4 };
+enum { NAMED_GAPS = 4 };
 
-static void describe_simulation(sentence_list *notes, const struct caveats *caveats,
-                                struct sites *sites)
+static void describe_simulation(sentence_list *notes, struct results *results)
 {
-    size_t count = caveats->readbacks.count;
-    char *places = NULL;
+    const struct caveats *caveats = &results->caveats;
 
     if (caveats->simulated)
         sentence_list_add(
@@ -16,21 +14,7 @@ static void describe_simulation(sentence_list *notes, const struct caveats *cave
             "This result is simulated (%s): no kernel ran, and the context's size and the "
             "libraries' workspaces are estimates.",
             caveats->simulated);
-    for (size_t i = 0; i < count && i < NAMED_READBACKS; i++) {
-        struct site site = site_of(sites, caveats->readbacks.items[i]);
-        char *longer = string_format("%s%s%s", places ? places : "", places ? ", " : "",
-                                     location_place(&site.location).text);
-
-        free(places);
-        places = longer;
-    }
-    if (places)
-        sentence_list_add(
-            notes,
-            "The program read values back from the simulated GPU at %s%s. Those values are "
-            "meaningless, so any shape that depends on them is wrong.",
-            places, count > NAMED_READBACKS ? " and elsewhere (--json lists all)" : "");
-    free(places);
+    notes_add_on_values(notes, results);
 }
 
 static void describe_one_rank(sentence_list *notes, const struct results *results)
@@ -138,7 +122,7 @@ static void describe_trace(sentence_list *notes, struct results *results, const 
     const struct caveats *caveats = &results->caveats;
     const struct trace *trace = results->trace;
 
-    describe_simulation(notes, caveats, &results->sites);
+    describe_simulation(notes, results);
     describe_one_rank(notes, results);
     array_for_each (text, &trace->warnings) {
         if (*text != left_out)

@@ -14,6 +14,10 @@ sentence_list notes_on_trial(struct results *results);
 /* No check can pass, because the input "is cut off or damaged" or the like; or NULL. */
 const char *why_partial(const struct results *results);
 
+/* In value_notes.c, and part of the above. The second is what `run` says by itself. */
+void notes_add_on_values(sentence_list *notes, struct results *results);
+void notes_add_on_assumed_values(sentence_list *notes, struct results *results);
+
 /* In sizing_notes.c. */
 sentence_list notes_on_replay(const struct replay *replay);
 sentence_list notes_on_prediction(const struct prediction *prediction);

@@ -5,10 +5,16 @@
 
 #include "analysis/sites.h"
 #include "model/model.h"
+#include "read_use.h"
 
 struct gap {
     uint64_t time;
     struct vrt_gap record;
+};
+
+struct readback {
+    uint32_t stack;
+    enum vrt_read_use use;
 };
 
 struct caveats {
@@ -22,8 +28,8 @@ struct caveats {
     bool awaits_counts;    /* Of what the last gap hides. */
     const char *simulated; /* The profile, or NULL. */
     ARRAY(struct gap) gaps;
-    ARRAY(uint32_t) readbacks; /* A stack for each site. */
-    ARRAY(uint32_t) notes;     /* Strings. */
+    ARRAY(struct readback) readbacks; /* One for each site, reader and use. */
+    ARRAY(uint32_t) notes;            /* Strings. */
     struct map seen;
 };
 
@@ -34,5 +40,8 @@ void caveats_free(struct caveats *caveats);
 void caveats_observe(struct caveats *caveats, struct sites *sites, const struct vrt_record *event,
                      bool restated);
 void caveats_finish(struct caveats *caveats, const struct trace *trace);
+
+/* The innermost line of Python that does more than pass the call on. False if there is none. */
+bool readback_reader(const struct sites *sites, uint32_t stack, struct location *reader);
 
 #endif

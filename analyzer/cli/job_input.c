@@ -69,6 +69,7 @@ static void read_file(const struct task *task, void *context)
         outcome->process = process_create(results);
         outcome->process->why_partial = why_partial(results);
         outcome->process->notes = notes_on_trace(results);
+        notes_add_on_assumed_values(&outcome->process->assumptions, results);
         if (reading->visit && reading->visit(results, task, reading->context))
             return;
     }

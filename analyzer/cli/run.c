@@ -35,6 +35,7 @@ static void summarise_process(const struct text_view *view, const struct input *
         print_peaks(view, results, device);
     print_exit_hint_of(&view->terminal, results, input->path);
     if (!results->log.ooms.count) {
+        print_job_assumptions(&view->terminal, job);
         suggest_report(&view->terminal, input);
         return;
     }
@@ -64,6 +65,7 @@ static void summarise_job(const struct terminal *terminal, const struct input *i
         print_job_explanation(input, job, stderr);
     } else {
         print_job_findings(terminal, job);
+        print_job_assumptions(terminal, job);
         suggest_report(terminal, input);
     }
 }

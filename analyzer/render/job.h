@@ -34,4 +34,7 @@ void json_job_status_fields(struct json *json, const struct job *job);
 /* `difference` may be NULL. */
 void json_job(struct json *json, const struct job *job, const struct difference *difference);
 
+/* Where assumed values steered any process. Ranks mostly share these, so each comes once. */
+void print_job_assumptions(const struct terminal *terminal, const struct job *job);
+
 #endif

@@ -26,11 +26,13 @@ static CUresult read_back(CUresult result, size_t size)
     if (!device)
         return result;
 
-    uint32_t stack = stack_capture();
+    const uint64_t use = driver_simulated_read_use(), stack = stack_capture();
+    const uint64_t key = use << 32 | stack;
     recorder_lock();
-    if (readback_stacks.count < MOST_READBACK_SITES && !table_find(&readback_stacks, stack) &&
-        table_add(&readback_stacks, stack, 0))
-        record_locked(&(struct vrt_record){VRT_READBACK, .readback = {device->id, stack, size}});
+    if (readback_stacks.count < MOST_READBACK_SITES && !table_find(&readback_stacks, key) &&
+        table_add(&readback_stacks, key, 0))
+        record_locked(
+            &(struct vrt_record){VRT_READBACK, .readback = {device->id, stack, size, use}});
     recorder_unlock();
     return result;
 }

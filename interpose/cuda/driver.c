@@ -14,6 +14,7 @@ static const char *const names[] = {HOOKED_FUNCTIONS(HOOK_NAME) WATCHED_FUNCTION
  */
 static void *_Atomic functions[DRIVER_FUNCTIONS];
 static const char *_Atomic simulated_gpu;
+static enum vrt_read_use (*_Atomic read_use)(void);
 static void *_Atomic handle;
 
 /* A runtime loads the driver in local scope, where only a handle can find it. */
@@ -28,6 +29,7 @@ static __attribute__((noinline)) void *find_driver(void)
 
     const char *(*profile_name)(void) = loader_symbol(driver, "vramtrace_simulated_gpu");
     simulated_gpu = profile_name ? profile_name() : NULL;
+    read_use = loader_symbol(driver, "vramtrace_simulated_read_use");
     handle = driver;
     return driver;
 }
@@ -47,6 +49,11 @@ void *driver_function(enum driver_function function)
 const char *driver_function_name(enum driver_function function)
 {
     return names[function];
+}
+
+enum vrt_read_use driver_simulated_read_use(void)
+{
+    return read_use ? read_use() : VRT_READ_UNKNOWN;
 }
 
 const char *driver_simulated_gpu(void)

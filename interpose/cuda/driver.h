@@ -6,6 +6,7 @@
 #pragma GCC visibility push(default)
 #include "abi/cuda_driver.h"
 #include "abi/cuda_driver_newest.h"
+#include "read_use.h"
 #pragma GCC visibility pop
 
 #include "cuda/entry_points.h"
@@ -28,6 +29,8 @@ void *driver_handle(void);
 
 /* The profile's name if the driver is the simulated one, else NULL. */
 const char *driver_simulated_gpu(void);
+/* Of this thread's latest copy from the simulated GPU. */
+enum vrt_read_use driver_simulated_read_use(void);
 
 /* Calls the real function, past any hook. */
 #define DRIVER(name, ...)                                                    \

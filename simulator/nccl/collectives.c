@@ -105,8 +105,8 @@ static bool receives(const struct collective *call, const struct mailbox *mailbo
 }
 
 /* A broadcast in place changes nothing on its root, or from a root that does not run. */
-static ncclResult_t launch(const struct collective *call, const struct mailbox *mailbox,
-                           size_t size, cudaStream_t stream)
+static ncclResult_t run_without_values(const struct collective *call, const struct mailbox *mailbox,
+                                       size_t size, cudaStream_t stream)
 {
     const bool keeps = call->combination == COPY_FROM_ROOT && call->from == call->to &&
                        (mailbox->rank == call->root || mailbox->is_alone);
@@ -131,7 +131,7 @@ static void deliver(const struct collective *call, const struct mailbox *mailbox
         if (call->combination == CONCATENATE)
             services->write_values(to + part * size, parts + part * size, size, bases[part]);
     }
-    if (call->combination != REDUCE || basis == BASIS_UNKNOWN)
+    if (call->combination != REDUCE)
         return;
     if (!reduce(parts, call, mailbox))
         basis = worse(basis, BASIS_GUESSED);
@@ -167,7 +167,7 @@ static ncclResult_t run_alone(const struct collective *call, ncclComm_t communic
                                       .is_broadcast = true});
     const int part_count = call->combination == CONCATENATE ? mailbox->rank_count : 1;
     if (size * part_count > passing_limit(call->type))
-        return launch(call, mailbox, size, stream);
+        return run_without_values(call, mailbox, size, stream);
 
     char *parts = zeroed(size * part_count);
     enum basis *bases = zeroed(part_count * sizeof *bases);
@@ -176,7 +176,7 @@ static ncclResult_t run_alone(const struct collective *call, ncclComm_t communic
         bases[part] = services->read_values(
             parts + part * size, (CUdeviceptr)call->from + (call->sends_slices ? slice : 0), size);
     }
-    ncclResult_t result = launch(call, mailbox, size, stream);
+    ncclResult_t result = passing_launch(stream, NULL, 0);
     if (!result)
         deliver(call, mailbox, parts, bases, part_count, size);
     free(bases);
@@ -192,7 +192,7 @@ static ncclResult_t run(const struct collective *call, ncclComm_t communicator, 
     size_t size = saturating_product(call->count, element_size(call->type));
     TRY(from_cuda(connect_for(call, communicator, size)));
     if (!passes_values(communicator, size, call->type, stream))
-        return launch(call, mailbox, size, stream);
+        return run_without_values(call, mailbox, size, stream);
     if (mailbox->is_alone)
         return run_alone(call, communicator, size, stream);
 
@@ -203,7 +203,7 @@ static ncclResult_t run(const struct collective *call, ncclComm_t communicator, 
     }
     char *parts = zeroed(size * mailbox->rank_count);
     enum basis bases[MOST_RANKS] = {0};
-    ncclResult_t result = launch(call, mailbox, size, stream);
+    ncclResult_t result = passing_launch(stream, NULL, 0);
     for (int peer = 0; peer < mailbox->rank_count && !result; peer++)
         result = passing_receive(mailbox, peer, parts + peer * size, size, &bases[peer]);
     if (!result)

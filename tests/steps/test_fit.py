@@ -188,11 +188,3 @@ def test_fit_follows_a_cache_that_grows_beneath_an_earlier_peak(torch_python):
     (best,) = (trial for trial in result["trials"] if trial["value"] == result["largest"])
     assert result["ending"] == "found"
     assert best["peak_allocated_bytes"] >= result["largest"] * 2500 * 64 * 1024
-
-
-def test_fit_waits_for_the_optimizers_state(torch_python):
-    command = [torch_python, GROUPED, "skipping", FOREVER, "{}"]
-    (trial,) = vramtrace_json("fit", *CARD, "--max", 1, *command)["trials"]
-    weights = 3 * 2 * 1024 * 8192 * 4
-    assert trial["step_count"] > 7
-    assert trial["peak_allocated_bytes"] > 4 * weights

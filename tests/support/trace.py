@@ -49,7 +49,7 @@ LAYOUTS = {
     35: "sample device capacity free maybe_own maybe_others",
     36: "neighbour device pid bytes",
     37: "launches count",
-    38: "readback device stack size",
+    38: "readback device stack size use",
     44: "bad_free bad_kind stack alloc_stack free_stack count device memory size offset",
     45: "abandoned device stack memory blocks bytes",
     48: "switch_thread to",

@@ -106,6 +106,7 @@ void process_destroy(struct job_process *process)
     }
     array_free(&process->uses);
     sentence_list_free(&process->notes);
+    sentence_list_free(&process->assumptions);
     free(process->last_oom.site);
     free(process->path);
     free(process->host);

@@ -46,6 +46,7 @@ struct job_process {
     /* Its creator sets these, from advice/notes.h. */
     const char *why_partial;
     sentence_list notes;
+    sentence_list assumptions; /* Those of the notes that are about assumed values. */
 };
 
 typedef ARRAY(const struct job_process *) process_list;

@@ -27,8 +27,8 @@ static void note_steps_and_oom(struct trial *trial, struct results *results)
     const struct steps *steps = &results->steps;
     const struct tables *tables = &results->trace->tables;
     const struct oom *oom = first_real_oom(results);
-    const int64_t begun = known_or(tables_number(tables, "last_step"),
-                                   steps_begun(steps, oom != NULL));
+    const int64_t begun =
+        known_or(tables_number(tables, "last_step"), steps_begun(steps, oom != NULL));
 
     trial->steps = larger(trial->steps, begun);
     trial->was_stopped |= tables_property(tables, "last_step") != NULL;

@@ -112,7 +112,8 @@ static int64_t highest_in(const struct history *history, const struct step *firs
 static int64_t horizon_of(const struct steps *steps, const struct step *first,
                           const struct step *last)
 {
-    const double each = (double)(last->end_time - first->start_time + 1) / (double)(last - first + 1);
+    const double each =
+        (double)(last->end_time - first->start_time + 1) / (double)(last - first + 1);
 
     return larger(steps->source == STEPS_FROM_REPETITION ? OTHER_HORIZON : TRAINING_HORIZON,
                   (int64_t)(HORIZON_MICROSECONDS / each));
@@ -133,8 +134,8 @@ struct growth plateau_growth(const struct plateau *plateau, const struct steps *
         if (!is_known(before) || !is_known(now))
             continue;
         /* A pool that still takes more of the card has not settled on where its blocks lie. */
-        growth.must_go_on |= now - before < SLIGHT_GROWTH &&
-                             history->reserved_peaked_at >= last->first_event;
+        growth.must_go_on |=
+            now - before < SLIGHT_GROWTH && history->reserved_peaked_at >= last->first_event;
         if (now <= before)
             continue;
 

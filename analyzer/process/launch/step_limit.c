@@ -127,8 +127,8 @@ static void observe_finished(void *state, struct pass *pass)
 
     plateau_observe(reading->plateau, &reading->sites, pass->model, pass->device);
     if (event_is_oom(pass->event))
-        reading->has_oom |= !(sites_facts(&reading->sites, (uint32_t)pass->model->stack)->traits &
-                              TRAIT_PROBING);
+        reading->has_oom |=
+            !(sites_facts(&reading->sites, (uint32_t)pass->model->stack)->traits & TRAIT_PROBING);
 }
 
 /* The step after the one that set the last peak, if the trace has it; or else UNKNOWN. */

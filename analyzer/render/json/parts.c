@@ -51,6 +51,24 @@ void json_site(struct json *json, const char *key, struct sites *sites, uint32_t
     json_end_object(json);
 }
 
+static void json_readback(struct json *json, struct sites *sites, const struct readback *readback)
+{
+    static const char *const uses[] = {[VRT_READ_KNOWN] = "known",
+                                       [VRT_READ_LOGGED] = "logged",
+                                       [VRT_READ_BRANCH] = "branch",
+                                       [VRT_READ_SHAPE] = "shape"};
+    struct location reader;
+
+    json_begin_object(json, NULL);
+    json_site_fields(json, sites, readback->stack);
+    json_string(json, "use", uses[readback->use]);
+    if (readback_reader(sites, readback->stack, &reader))
+        json_location(json, "reader", &reader);
+    else
+        json_null(json, "reader");
+    json_end_object(json);
+}
+
 void json_frames(struct json *json, const char *key, const struct tables *tables, uint32_t stack)
 {
     struct stack_walk walk = stack_walk_begin(tables, stack);
@@ -224,8 +242,8 @@ static void json_caveats_fields(struct json *json, struct results *results)
     }
     json_end_array(json);
     json_begin_array(json, "readbacks");
-    array_for_each (stack, &caveats->readbacks)
-        json_site(json, NULL, &results->sites, *stack);
+    array_for_each (readback, &caveats->readbacks)
+        json_readback(json, &results->sites, readback);
     json_end_array(json);
     json_and_free_notes(json, "notes", notes_on_trace(results));
 }

@@ -353,6 +353,19 @@ char *missing_ranks_sentence(const struct job *job)
     return sentence;
 }
 
+void print_job_assumptions(const struct terminal *terminal, const struct job *job)
+{
+    struct map printed = {0};
+
+    array_for_each (process, &job->processes) {
+        array_for_each (text, &(*process)->assumptions) {
+            if (printed.count < NAMED_NOTES && !map_put(&printed, hash_text(*text), 1))
+                print_notes(terminal, text, 1);
+        }
+    }
+    map_free(&printed);
+}
+
 void print_job_notes(const struct terminal *terminal, const struct job *job,
                      const struct job_process *shown)
 {
