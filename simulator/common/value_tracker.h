@@ -30,6 +30,7 @@ static inline enum basis worse(enum basis left, enum basis right)
 enum { EXTRA_END, EXTRA_BUFFER, EXTRA_SIZE };
 
 struct kernel_launch {
+    CUfunction handle; /* For a call of one of our libraries, an address in that library. */
     const char *name;
     /* The parameters' sizes, or NULL if the kernel's code does not give them. */
     const uint16_t *sizes;

@@ -56,7 +56,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void
     TRY(stream_resolve(&stream));
     TRY(growth_prepare_launch(stream->context, function));
     TRY(stream_submit(shape->hStream, CU_GRAPH_NODE_TYPE_KERNEL, &captured));
-    values_launch(function_describe(function), arguments, extra, captured);
+    values_launch(function, arguments, extra, captured);
     return CUDA_SUCCESS;
 }
 

@@ -123,11 +123,11 @@ void values_forget(CUdeviceptr start, size_t size)
     (tracker ? tracker->release : kept_copies_forget)(start, size);
 }
 
-void values_launch(const struct CUfunc_st *function, void **arguments, void **extra,
-                   bool is_captured)
+void values_launch(CUfunction handle, void **arguments, void **extra, bool is_captured)
 {
+    const struct CUfunc_st *function = function_describe(handle);
     if (tracker)
-        tracker->launch(&(struct kernel_launch){function->name, function->parameter_sizes,
+        tracker->launch(&(struct kernel_launch){handle, function->name, function->parameter_sizes,
                                                 function->parameter_count, arguments, extra,
                                                 is_captured});
     else

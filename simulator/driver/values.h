@@ -14,8 +14,7 @@ void values_forget(CUdeviceptr start, size_t size);
 enum basis values_peek(void *to, CUdeviceptr from, size_t size);
 void values_write(CUdeviceptr to, const void *from, size_t size, enum basis basis);
 
-void values_launch(const struct CUfunc_st *function, void **arguments, void **extra,
-                   bool is_captured);
+void values_launch(CUfunction handle, void **arguments, void **extra, bool is_captured);
 /* A graph will write there. */
 void values_capture(CUdeviceptr to, size_t size);
 void values_note_kernel(void);

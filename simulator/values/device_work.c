@@ -2,6 +2,7 @@
  * to. Any other work is followed here. */
 #include "values/device_work.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,6 +109,7 @@ static void write_values(CUdeviceptr to, const void *from, size_t size, enum bas
         return;
     }
     struct value *value = value_from_bytes(from, size, basis);
+    value->is_index = tensor && tensor_is_index(tensor);
     store_put(tensor ? tensor->storage : (struct range){0}, span, value, 0);
     value_release(value);
 }
@@ -149,14 +151,29 @@ static void capture(CUdeviceptr to, size_t size)
     graphs_will_write((struct range){to, size});
 }
 
+/* These libraries do not say where they write, but have no results of 64-bit integers or booleans.
+ * bitsandbytes calls cuBLAS by itself, between the tokens of a generation. */
+static bool is_arithmetic(const struct kernel_launch *kernel)
+{
+    static const char *const libraries[] = {"libcublas", "libcudnn", "libcufft"};
+    Dl_info library;
+    REQUIRE(!kernel->arguments && !kernel->extra && dladdr(kernel->handle, &library), false);
+    for (size_t index = 0; index < COUNT_OF(libraries); index++)
+        REQUIRE(!strstr(basename(library.dli_fname), libraries[index]), true);
+    return false;
+}
+
 static void launch(const struct kernel_launch *kernel)
 {
+    const bool spares_indices = !call_current() && is_arithmetic(kernel);
     VALUES_LOCK();
     if (is_part_of_call(kernel->is_captured))
         return;
     if (kernel->is_captured) {
         if (!kernel_visit_pointers(kernel, graphs_will_write_around))
             graphs_will_write_anywhere();
+    } else if (spares_indices) {
+        store_forget_all_but_indices();
     } else if (!kernel_visit_pointers(kernel, store_forget_around)) {
         store_forget_all();
     }

@@ -224,3 +224,22 @@ void store_forget_all(void)
     drop_all(&by_age[false]);
     drop_all(&by_age[true]);
 }
+
+static bool holds_only_indices(const struct storage *storage)
+{
+    for (size_t index = 0; index < storage->pieces.count; index++) {
+        const struct value *value = storage->pieces.items[index].value;
+        REQUIRE(value && value->is_index, false);
+    }
+    return true;
+}
+
+void store_forget_all_but_indices(void)
+{
+    for (struct storage *each = TAILQ_FIRST(&by_age[false]), *next; each; each = next) {
+        next = TAILQ_NEXT(each, link);
+        if (!holds_only_indices(each))
+            drop(each);
+    }
+    drop_all(&by_age[true]);
+}

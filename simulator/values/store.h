@@ -28,5 +28,6 @@ void store_forget(struct range span);
  */
 void store_forget_around(uint64_t address);
 void store_forget_all(void);
+void store_forget_all_but_indices(void);
 
 #endif

@@ -184,6 +184,11 @@ bool tensor_is_real(const struct tensor *tensor)
     return tensor->type < COUNT_OF(types) && types[tensor->type].is_real;
 }
 
+bool tensor_is_index(const struct tensor *tensor)
+{
+    return tensor->type == TYPE_LONG || tensor->type == TYPE_BOOL;
+}
+
 bool tensor_is_trained(const struct tensor *tensor)
 {
     return torch.requires_grad(tensor->object);

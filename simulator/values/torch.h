@@ -93,6 +93,7 @@ const char *argument_string(const struct argument *string);
 struct tensor tensor_read(const void *object);
 struct shape tensor_shape(const struct tensor *plain);
 bool tensor_is_real(const struct tensor *tensor);
+bool tensor_is_index(const struct tensor *tensor);
 bool tensor_is_trained(const struct tensor *tensor);
 
 /* Equal for equal states of the generator, or of the device's own if that is NULL. It must not be

@@ -49,6 +49,7 @@ struct value *value_from_recipe(struct recipe *recipe, struct operand *operand)
 {
     struct value *value = value_create(operand->tensor.span.size);
     value->recipe = recipe;
+    value->is_index = tensor_is_index(&operand->tensor);
     recipe->holders++;
     held_bytes += recipe->operand_count * BYTES_FOR_OPERAND;
     return operand->result = value;

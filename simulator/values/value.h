@@ -20,6 +20,7 @@ struct value {
     struct recipe *recipe;
     /* It stands in for real computation, so it serves only for decisions. */
     bool is_opaque;
+    bool is_index; /* Of 64-bit integers or booleans. */
 };
 
 /* Some of a value's bytes, at an address. Without a value, memory that nothing has written yet. */

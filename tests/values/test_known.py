@@ -20,7 +20,7 @@ def test_a_foreign_kernel_loses_only_what_it_may_write(printed, torch_python):
     results = printed(torch_python, "foreign.py")
     assert results.pop("arguments_unknown") == [LOST, LOST]
     assert results.pop("driver_copy") == [WRITTEN, UNTOUCHED]
-    assert len(results) == 9
+    assert len(results) == 10
     assert results == {name: [LOST, UNTOUCHED] for name in results}
 
 

@@ -25,7 +25,7 @@ with torch.device("cuda"):
 optimizer = torch.optim.AdamW([each for each in layers.parameters() if each.requires_grad])
 
 
-def backward():
+def one_pass():
     # Checkpointing needs an input with a gradient, which is then freed after every pass.
     hidden = torch.empty(rows, 1024, device="cuda", requires_grad=True)
     for layer in layers:
@@ -35,7 +35,7 @@ def backward():
 
 for update in range(updates):
     for _ in range(passes):
-        backward()
+        one_pass()
     # A loss scale that is too high skips the first updates.
     if kind != "skipping" or update >= 6:
         optimizer.step()

@@ -123,6 +123,18 @@ def failed_operator(written, other):
     raise AssertionError
 
 
+def library_call():
+    """cuBLAS, called as bitsandbytes calls it, may have written any floats, but no indices."""
+    library, handle = ctypes.CDLL("libcublas.so.13"), ctypes.c_void_p()
+    floats, indices = (torch.full((1,), value, device="cuda") for value in (5.0, 5))
+    one, place = ctypes.byref(ctypes.c_float(1)), pointer(floats)
+    assert library.cublasCreate_v2(ctypes.byref(handle)) == 0
+    assert (
+        library.cublasSgemm_v2(handle, 0, 0, 1, 1, 1, one, place, 1, place, 1, one, place, 1) == 0
+    )
+    return [int(floats.item()), indices.item()]
+
+
 def triton_kernel(written, other):
     add_two[(1,)](other.clone(), written)
 
@@ -147,6 +159,8 @@ if "--triton" in sys.argv:
         tl.store(target, tl.load(source) + 2)
 
     CASES = {function.__name__: function for function in (triton_kernel, compiled)}
+    results = {}
 else:
     CUBIN, PTX = load("CUBIN"), load("PTX")
-print(json.dumps({name: outcome(function) for name, function in CASES.items()}))
+    results = {"library_call": library_call()}
+print(json.dumps(results | {name: outcome(function) for name, function in CASES.items()}))

@@ -1,0 +1,40 @@
+"""Real libraries take the path on the simulated GPU that they take on the CPU."""
+
+import json
+
+import pytest
+
+from support import PROGRAMS, vramtrace
+
+SCRIPTS = PROGRAMS / "values"
+CARD = ["--no-record", "--simulate", "a100-40gb"]
+
+
+@pytest.fixture(scope="module")
+def libraries(heavy_python):
+    return vramtrace("run", *CARD, heavy_python, SCRIPTS / "libraries.py")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "generation",
+        "encoder_and_decoder",
+        "attention_masks",
+        "eager_experts",
+        "mask_rcnn",
+        "known_boxes",
+        "diffusion",
+        "supervised_fine_tuning",
+    ],
+)
+def test_the_path_is_the_cpus(libraries, case):
+    on_cpu, on_gpu = json.loads(libraries.stdout)[case]
+    assert not isinstance(on_cpu, str), on_cpu
+    assert on_gpu == on_cpu
+
+
+def test_compiled_kernels_lose_only_what_they_are_given(heavy_python, tmp_path):
+    env = dict.fromkeys(["TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"], tmp_path)
+    result = vramtrace("run", *CARD, heavy_python, SCRIPTS / "foreign.py", "--triton", env=env)
+    assert json.loads(result.stdout) == {"triton_kernel": [0, 5], "compiled": [0, 5]}
