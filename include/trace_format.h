@@ -101,6 +101,10 @@ enum vrt_pool_kind {
     VRT_POOL_BFC = 4,
     VRT_POOL_CUPY = 5,
     VRT_POOL_CUSTOM = 6,
+    VRT_POOL_GGML = 7,
+    VRT_POOL_ONNX_RUNTIME = 8,
+    VRT_POOL_RMM = 9,
+    VRT_POOL_BUDGET = 10, /* An engine's plan. It has no blocks, and its OOM is a refusal. */
 };
 
 enum vrt_pool_flag {

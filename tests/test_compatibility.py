@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from pools.made_engine import served
 from ranks.made_ranks import BASE, POOL, allocate, rank_trace, training
 from support import GIB, MIB, ROOT, built_program, vramtrace, vramtrace_json
 from support.made_trace import Kind
@@ -41,7 +42,7 @@ SITE = "file line function own node library model"
 NAMES = "module_path module_class model_name parameter operator shape dtype"
 HOLDER = f"{SITE} {NAMES} bytes requested_bytes blocks category"
 CATEGORIES = "weights gradients optimizer_state activations temporaries workspace other"
-CATEGORIES += " communication"
+CATEGORIES += " communication kv_cache"
 USE = f"{WHO} host peak_footprint_bytes context_only"
 SIDES = "name median_bytes worst_bytes"
 BLOCK = "address bytes state requested_bytes strands_bytes category site"
@@ -69,6 +70,8 @@ RELEASED_KEYS = {
     "holder": f"{HOLDER} frames",
     "strander": f"{HOLDER} frames live_bytes in_private_pool",
     "keeper": "path bytes kind text function container blocks limit seen_at seconds",
+    "serving": """engine weights_bytes kv_cache_bytes activation_bytes graph_bytes kv_cache_tokens
+        kv_cache_bytes_per_token kv_cache_type longest_request_tokens budget_bytes""",
     "explain.tensor": NAMES,
     "leaks.filling": f"{SITE} bytes_per_step final_bytes kept_by",
     "fix": "kind action reason allocator_settings replay",
@@ -89,7 +92,7 @@ RELEASED_KEYS = {
     "report.devices": f"""{WHO} {PEAKS} name uuid allocations peak_requested_bytes
         peak_footprint_bytes peak_managed_bytes final_allocated_bytes final_reserved_bytes ooms
         retries peak_in_gap ledger categories sites stranded_by pools closed_pools findings fixes
-        allocated_peak reserved_peak end fullest mixed peak_direct_bytes""",
+        allocated_peak reserved_peak end fullest mixed peak_direct_bytes serving""",
     "report.categories": CATEGORIES,
     "report.sites": HOLDER,
     "report.pools": f"{PEAKS} name allocations peak_requested_bytes retries layout_known",
@@ -103,7 +106,7 @@ RELEASED_KEYS = {
     "explain.ooms": f"""{WHO} summary cause request_bytes needed_bytes shortfall_bytes excess_bytes
         limit_bytes direct ledger fatal count step after_step seconds last_seconds site idle
         categories stranded_by allocated_by direct_by other_processes findings fixes frames source
-        log_line inferred program call driver_call""",
+        log_line inferred program call driver_call serving""",
     "explain.idle": """same_stream_bytes other_stream_bytes private_pool_bytes pending_free_bytes
         largest_usable_bytes""",
     "explain.categories": CATEGORIES,
@@ -120,7 +123,8 @@ RELEASED_KEYS = {
     "timeline.blocks": BLOCK,
     "timeline.loose_blocks": BLOCK,
     "steps": f"{TOP} steps between_steps ranges devices",
-    "steps.steps": f"{USAGE} index start_seconds",
+    "steps.steps": f"{USAGE} index start_seconds phases",
+    "steps.phases": f"{USAGE} phase passes",
     "steps.between_steps": f"{USAGE} after_step start_seconds",
     "steps.ranges": f"{USAGE} name count",
     "steps.devices": STEP_SOURCE,
@@ -176,6 +180,7 @@ SHARED = {
     "runs": "run",
     "stranded_by": "strander",
     "job": "job",
+    "serving": "serving",
 }
 SHARED |= {f"{term}_by": "holder" for term in ("allocated", "pending", "direct", "managed")}
 SHARED |= dict.fromkeys(["allocated_peak", "reserved_peak", "fullest", "end"], "scene")
@@ -211,6 +216,7 @@ def documents(tmp_path_factory):
     with_gap.event(Kind.SEGMENT_ADD, 99 * BASE, closed_pool, 0, 2 * MIB)
     with_gap.event(Kind.GAP, 1, 5000, 2_000_000)
     gap = with_gap.write(others / "gap.vrt")
+    engine = served(8192).write(others / "engine.vrt")
     timeless = others / "timeless.pickle"
     actions = ("segment_alloc", "alloc", "free_requested", "free_completed", "segment_free")
     history = [{"action": action, "addr": BASE, "size": 2 * MIB} for action in actions]
@@ -226,6 +232,7 @@ def documents(tmp_path_factory):
         ["timeline", job, "--map", "peak"],
         ["steps", job],
         ["steps", timeless],
+        *([command, engine] for command in ("report", "steps")),
         ["leaks", job],
         *([command, NAMED] for command in ("report", "leaks")),
         ["leaks", "--at-exit", ROOT / "tests" / "golden" / "v2-frees.vrt"],

@@ -111,7 +111,7 @@ void advice_add_setting(struct advice *advice, const struct subject *subject, co
 
 static bool concerns(const struct rule *rule, enum topic topic, const struct subject *subject)
 {
-    return (rule->topics & topic) &&
+    return (rule->topics & topic) && !(rule->is_for_training && subject->only_infers) &&
            (!rule->causes || !subject->diagnosis || rule->causes >> subject->diagnosis->cause & 1);
 }
 
@@ -200,6 +200,8 @@ struct subject subject_of_oom(struct results *results, const struct oom *oom)
     subject.figures = &oom->figures;
     subject.diagnosis = &oom->diagnosis;
     subject.wasted = oom->diagnosis.idle;
+    subject.serving = serving_at_oom(oom, subject.sites);
+    subject.only_infers = shows_only_inference(&subject);
     return subject;
 }
 
@@ -216,14 +218,39 @@ static bool must_need_less(const struct advice *advice, const struct subject *su
             subject->diagnosis->idle < subject->figures->ledger.allocated / 5);
 }
 
+static bool is_application(const struct subject *subject)
+{
+    return subject->serving.framework && subject->serving.framework->engine->is_application &&
+           !subject->passes.begun[STAGE_BACKWARD];
+}
+
+static char *summarise(const struct subject *subject)
+{
+    const enum cause cause = subject->diagnosis->cause;
+    char *summary = NULL;
+
+    if (subject->figures->is_refusal)
+        return summarise_refusal(subject);
+    if (is_application(subject) && is_known(subject->figures->needed) &&
+        is_known(subject->diagnosis->room) &&
+        (cause == CAUSE_CAPACITY || cause == CAUSE_IMPOSSIBLE))
+        summary = summarise_served(subject);
+    return summary ? summary : summarise_oom(subject);
+}
+
 struct advice advice_for_oom(struct results *results, const struct oom *oom,
                              const struct leaks *leaks, const struct step_table *steps)
 {
     struct subject subject = subject_of_oom(results, oom);
-    struct advice advice = {.summary = summarise_oom(&subject)};
+    struct advice advice = {.summary = summarise(&subject)};
 
     subject.leaks = leaks;
     subject.steps = steps;
+    if (subject.serving.framework && subject.serving.framework->engine->is_application &&
+        oom->device)
+        advise(&advice, ABOUT_ENGINE_OOM, &subject);
+    if (is_application(&subject) && advice.fixes.count)
+        return advice;
     advise(&advice, is_unsized(&subject) ? ABOUT_UNSIZED_OOM : ABOUT_SIZED_OOM, &subject);
     if (must_need_less(&advice, &subject))
         advise(&advice, ABOUT_NEEDING_LESS, &subject);
@@ -249,6 +276,11 @@ struct advice advice_for_device(struct results *results, const struct device_sum
 {
     struct subject allocated = subject_of_moment(results, device->allocated_peak, device->id,
                                                  &device->setup, &device->passes);
+
+    allocated.serving = serving_at(device->peak, allocated.sites);
+    if (is_application(&allocated) && !(leaks && leaks->list.count))
+        return advice_about(ABOUT_ENGINE, allocated);
+
     struct subject reserved = allocated, end = allocated;
     struct advice advice = advice_about(ABOUT_PEAK, allocated);
 

@@ -22,6 +22,11 @@ static struct site_text amount_of(int64_t bytes, int64_t blocks)
     return amount;
 }
 
+static bool is_of_cache(const struct subject *subject)
+{
+    return sites_facts(subject->sites, subject->leak->stack)->activity == ACTIVITY_CACHING;
+}
+
 static void add_leak(struct advice *advice, const struct subject *subject, char *pattern,
                      const char *doubt, const char *fix)
 {
@@ -38,7 +43,7 @@ static void add_leak(struct advice *advice, const struct subject *subject, char 
                            : "",
         doubt);
     free(pattern);
-    if (leak->kept_by.count && leak->kind != LEAK_GROWING_BLOCK &&
+    if (leak->kept_by.count && leak->kind != LEAK_GROWING_BLOCK && !is_of_cache(subject) &&
         leak->kind != LEAK_PRIVATE_POOLS && !vrt_is_on_host(leak->memory)) {
         char *remedy = keeper_remedy(subject->sites, leak->kept_by.items);
 
@@ -49,6 +54,17 @@ static void add_leak(struct advice *advice, const struct subject *subject, char 
         fix = "This is pinned host memory, which cannot be paged out. Reuse one staging buffer, "
               "and keep copies in ordinary memory.";
     advice_add_fix(advice, NULL, "%s", fix ? fix : leak->framework->drop_leak);
+}
+
+void carried_cache(struct advice *advice, const struct subject *subject)
+{
+    const struct leak *leak = subject->leak;
+
+    if (leak->kind == LEAK_GROWING_BLOCK && is_of_cache(subject))
+        add_leak(advice, subject,
+                 string_format("A KV cache is carried from one request to the next, and grows"), "",
+                 "Start each conversation with a new cache, and bound a long one: drop its oldest "
+                 "turns, and prefill the rest anew.");
 }
 
 static const char *doubt_about(const struct leak *leak)
@@ -62,7 +78,10 @@ void kept_blocks(struct advice *advice, const struct subject *subject)
 {
     const struct leak *leak = subject->leak;
 
-    if (leak->kind == LEAK_KEPT_BLOCKS)
+    if (leak->kind == LEAK_KEPT_BLOCKS && is_of_cache(subject))
+        add_leak(advice, subject, string_format("Each request's KV cache is kept"), "",
+                 "The cache is the past_key_values of the model's output. Keep only the tokens.");
+    else if (leak->kind == LEAK_KEPT_BLOCKS)
         add_leak(advice, subject,
                  leak->interval > 1
                      ? string_format("It keeps more every %s steps", COUNT_TEXT(leak->interval))

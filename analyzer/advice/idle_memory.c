@@ -58,7 +58,7 @@ void preallocated(struct advice *advice, const struct subject *subject)
 
 void kept_regions(struct advice *advice, const struct subject *subject)
 {
-    if (never_used(subject) && !is_preallocation(subject))
+    if (never_used(subject) && !is_preallocation(subject) && subject->framework->is_always_limited)
         advice_add_finding(advice, never_used(subject), 0,
                            "%s's pool doubled its way to %s, and at most %s was ever in use.",
                            subject->setup.name, SIZE_TEXT(subject->moment->ledger.reserved),
@@ -81,7 +81,8 @@ void cap_pool(struct advice *advice, const struct subject *subject)
     const struct framework *framework = subject->framework;
     const int64_t used = most_ever_allocated(subject);
 
-    if (never_used(subject) && (is_preallocation(subject) || subject->oom))
+    if (framework->cap_pool.action && never_used(subject) &&
+        (is_preallocation(subject) || subject->oom))
         advice_add_fix(
             advice, framework_limit_action(framework, framework->cap_pool.action, subject->tables),
             "The pool never gives memory back, and this run needs a little over %s of it%s.",

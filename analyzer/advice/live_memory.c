@@ -1,6 +1,7 @@
 /* Live memory that a program usually does not mean to hold, and ways to need less of the rest. */
 #include "advice/rules.h"
 #include "analysis/holders.h"
+#include "inference_facts.h"
 #include "util/version.h"
 
 /* Under no_grad a forward pass keeps only a few results alive at a time. */
@@ -279,6 +280,39 @@ void new_optimizer_state(struct advice *advice, const struct subject *subject)
                                  : ", so the first step fitted and the second does not");
 }
 
+/* Until a first backward pass, training looks like inference, unless it keeps no graph. */
+bool shows_only_inference(const struct subject *subject)
+{
+    const uint32_t traits = sites_facts(subject->sites, subject->oom->at.stack)->traits;
+    const struct steps *steps = &subject->results->steps;
+
+    if (subject->framework->only_infers ||
+        (traits & (TRAIT_INFERRING | TRAIT_GENERATING | TRAITS_OF_APPLICATIONS)))
+        return true;
+    if (subject->passes.begun[STAGE_BACKWARD] || !subject->framework->no_grad ||
+        (traits & (TRAIT_BACKWARD | TRAIT_CHECKPOINTED)) || !subject->results->has_history)
+        return false;
+    return (tables_number(subject->tables, FACT_FAILED_WITHOUT_GRAD) > 0 &&
+            sites_facts(subject->sites, subject->oom->at.stack)->model_call &&
+            !largest_graph(subject).bytes) ||
+           steps->stints.count || (steps->list.count > 2 && !steps->is_tentative);
+}
+
+void smaller_inferred_batch(struct advice *advice, const struct subject *subject)
+{
+    const int64_t *categories = subject->moment->categories;
+    const int64_t bytes =
+        figure_sum(categories[CATEGORY_ACTIVATIONS] + categories[CATEGORY_TEMPORARIES],
+                   known_or(subject->figures->request, 0));
+    const uint8_t activity = sites_facts(subject->sites, subject->oom->at.stack)->activity;
+
+    if (subject->only_infers && activity != ACTIVITY_BUILDING && activity != ACTIVITY_LOADING &&
+        activity != ACTIVITY_CACHING && subject_matters(subject, bytes))
+        advice_add_fix(advice, string_format("Use a smaller batch, or smaller inputs"),
+                       "The model's intermediate results need %s with this request.",
+                       SIZE_TEXT(bytes));
+}
+
 void smaller_batch(struct advice *advice, const struct subject *subject)
 {
     const int64_t *categories = subject->moment->categories;
@@ -322,6 +356,7 @@ void smaller_model_state(struct advice *advice, const struct subject *subject)
     int64_t fixed = bytes[CATEGORY_WEIGHTS] + bytes[CATEGORY_GRADIENTS] + bytes[CATEGORY_OPTIMIZER];
 
     if (fixed > moment_allocated(subject->moment) / 2 &&
+        (!subject->only_infers || fixed > subject->diagnosis->shortfall) &&
         (!subject->framework->less_memory.action || fixed > subject->figures->needed))
         advice_add_fix(
             advice,

@@ -5,7 +5,9 @@
 /* The binary of a site that is the program's own and has no line, or NULL. */
 static const char *module_without_lines(struct sites *sites, uint64_t stack)
 {
-    if (sites_facts(sites, (uint32_t)stack)->own_rank < RANK_NAMELESS)
+    const struct stack_facts *facts = sites_facts(sites, (uint32_t)stack);
+
+    if (facts->own_rank < RANK_NAMELESS || (facts->traits & TRAITS_OF_APPLICATIONS))
         return NULL;
 
     const struct site site = site_of(sites, (uint32_t)stack);

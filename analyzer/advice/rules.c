@@ -7,6 +7,8 @@
 #define FOR_FULL (FOR(CAPACITY) | FOR(UNKNOWN))
 #define FOR_CARD (~(FOR(HOST_MEMORY) | FOR(IMPOSSIBLE)))
 
+#define ABOUT_ANY_OOM (ABOUT_OOM | ABOUT_ENGINE_OOM)
+#define ABOUT_SERVING (ABOUT_ENGINE_OOM | ABOUT_NEEDING_LESS)
 #define ABOUT_LIVE (ABOUT_OOM | ABOUT_PEAK)
 #define ABOUT_IDLE (ABOUT_OOM | ABOUT_RESERVED_PEAK)
 #define ABOUT_GROWTH (ABOUT_OOM | ABOUT_STEPS)
@@ -22,11 +24,12 @@
 
 const struct rule rules[] = {
     /* What follows from an OOM's cause alone. */
-    {ABOUT_OOM, NULL, "free_the_card", FOR(OTHER_PROCESS), .body = free_the_card},
+    {ABOUT_ANY_OOM, NULL, "free_the_card", FOR(OTHER_PROCESS), .body = free_the_card},
     {ABOUT_SIZED_OOM, NULL, "pin_less", FOR(HOST_MEMORY),
      .words = {"Pin less memory",
                "Prefetch fewer batches, use pin_memory=False, or give the job more RAM."}},
     {ABOUT_SIZED_OOM, NULL, "check_shape", FOR(IMPOSSIBLE), .body = check_shape},
+    {ABOUT_SIZED_OOM, NULL, "smaller_batch", FOR(IMPOSSIBLE), .body = smaller_inferred_batch},
     {ABOUT_SIZED_OOM, NULL, "smaller_batch", FOR(IMPOSSIBLE), .when = is_pooled,
      IN_OWN_WORDS(smaller_batch)},
     {ABOUT_SIZED_OOM, NULL, "less_memory", FOR(IMPOSSIBLE), .when = is_pooled_without_batches,
@@ -56,7 +59,7 @@ const struct rule rules[] = {
     {ABOUT_UNSIZED_OOM, NULL, "check_host", FOR(UNKNOWN), .when = has_no_closed_pool,
      .words = {"Check the host's memory and `ulimit -v`",
                "The driver gives the same error when they run out."}},
-    {ABOUT_OOM, "other_processes", NULL, FOR(CAPACITY) | FOR(FRAGMENTATION) | FOR(IDLE_CACHE),
+    {ABOUT_ANY_OOM, "other_processes", NULL, FOR(CAPACITY) | FOR(FRAGMENTATION) | FOR(IDLE_CACHE),
      .body = other_processes},
 
     /* Mistakes, beside which an allocator setting would only delay the failure. */
@@ -73,6 +76,8 @@ const struct rule rules[] = {
      .body = new_optimizer_state},
 
     /* Idle memory. */
+    {ABOUT_IDLE, "empty_regions", "return_regions", FOR_CARD, .body = empty_regions},
+    {ABOUT_IDLE, NULL, "exact_regions", FOR_CARD, .body = doubled_regions},
     {ABOUT_IDLE, "preallocated", "memory_growth", FOR_CARD, .body = preallocated},
     {ABOUT_IDLE, "kept_regions", NULL, FOR_CARD, .body = kept_regions},
     {ABOUT_IDLE, NULL, "cap_pool", FOR_CARD, .body = cap_pool},
@@ -106,11 +111,32 @@ const struct rule rules[] = {
     {ABOUT_LATER_PASS, NULL, "expandable_segments", .when = idle_matters,
      .body = expandable_segments},
 
+    /* Serving a model, with its largest part first. */
+    {ABOUT_ENGINE_OOM, NULL, "lower_fraction", .body = lower_budget},
+    {ABOUT_ENGINE_OOM, NULL, "raise_fraction", FOR(LIMIT), .body = raise_budget},
+    {ABOUT_SERVING, NULL, "smaller_cache", .bytes = unread_cache_bytes, .body = no_cache},
+    {ABOUT_SERVING, NULL, "shorter_context", .bytes = cache_bytes, .body = shorter_context},
+    {ABOUT_SERVING, NULL, "smaller_cache", .bytes = cache_bytes, .body = smaller_cache},
+    {ABOUT_SERVING, NULL, "smaller_batch", .bytes = batch_bytes, .body = smaller_served_batch},
+    {ABOUT_SERVING, NULL, "offload", .bytes = served_weight_bytes, .body = offload_weights},
+    {ABOUT_SERVING, NULL, "smaller_model", .bytes = served_weight_bytes,
+     .body = smaller_served_model},
+    {ABOUT_ENGINE_OOM, NULL, "raise_fraction", .body = raise_budget},
+    {ABOUT_ENGINE_OOM, NULL, "no_graphs", .body = no_graphs},
+    {ABOUT_ENGINE, "small_cache", NULL, .body = small_cache},
+    {ABOUT_ENGINE, NULL, "raise_fraction", .given = "small_cache", .body = raise_budget},
+    {ABOUT_ENGINE, NULL, "smaller_cache", .given = "small_cache", .body = smaller_cache},
+    {ABOUT_ENGINE, NULL, "no_graphs", .given = "small_cache", .body = no_graphs},
+    {ABOUT_ENGINE, "oversized_cache", "lower_fraction", .body = oversized_cache},
+
     /* Ways to need less. */
-    {ABOUT_NEEDING_LESS, NULL, "smaller_batch", .body = smaller_batch},
-    {ABOUT_NEEDING_LESS, NULL, "checkpointing", .body = checkpointing},
-    {ABOUT_NEEDING_LESS, NULL, "smaller_batch", .when = is_pooled, IN_OWN_WORDS(smaller_batch)},
-    {ABOUT_NEEDING_LESS, NULL, "less_memory", .when = is_pooled, IN_OWN_WORDS(less_memory)},
+    {ABOUT_NEEDING_LESS, NULL, "smaller_batch", .body = smaller_inferred_batch},
+    {ABOUT_NEEDING_LESS, NULL, "smaller_batch", .is_for_training = true, .body = smaller_batch},
+    {ABOUT_NEEDING_LESS, NULL, "checkpointing", .is_for_training = true, .body = checkpointing},
+    {ABOUT_NEEDING_LESS, NULL, "smaller_batch", .when = is_pooled, .is_for_training = true,
+     IN_OWN_WORDS(smaller_batch)},
+    {ABOUT_NEEDING_LESS, NULL, "less_memory", .when = is_pooled, .is_for_training = true,
+     IN_OWN_WORDS(less_memory)},
     {ABOUT_NEEDING_LESS, NULL, "smaller_model_state", .body = smaller_model_state},
     {ABOUT_NEEDING_LESS, NULL, "no_grad", .body = maybe_no_grad},
     {ABOUT_NEEDING_LESS, NULL, "hold_less", .body = hold_less},
@@ -193,6 +219,7 @@ const struct rule rules[] = {
 
     /* What grows from step to step. */
     {ABOUT_LEAK, "kept_blocks", "stop_leak", .body = kept_blocks},
+    {ABOUT_LEAK, "growing_block", "stop_leak", .body = carried_cache},
     {ABOUT_LEAK, "growing_block", "stop_leak", .body = growing_block},
     {ABOUT_LEAK, "sawtooth", "stop_leak", .body = sawtooth},
     {ABOUT_LEAK, "private_pools", "stop_leak", .body = private_pools},

@@ -3,6 +3,7 @@
 #define VRAMTRACE_ADVICE_RULES_H
 
 #include "advice/message_explanation.h"
+#include "analysis/serving.h"
 #include "frameworks/frameworks.h"
 
 /* What the table is asked about. */
@@ -23,6 +24,9 @@ enum topic {
     ABOUT_LATER_PASS = 1 << 12,    /* A setting to replay before the steps can call for it. */
     ABOUT_USUAL_MESSAGE = 1 << 13, /* One whose format has no remedies of its own. */
     ABOUT_END = 1 << 14,
+    /* For an engine whose users only set its options, in place of all other advice. */
+    ABOUT_ENGINE_OOM = 1 << 20,
+    ABOUT_ENGINE = 1 << 21,
 };
 
 /* The figures that advice is about. What a topic does not have is NULL. */
@@ -42,7 +46,9 @@ struct subject {
     uint32_t device;
     const struct leaks *leaks;
     const struct step_table *steps;
-    int64_t wasted; /* Reserved bytes that the program had no use for. */
+    struct serving serving;
+    bool only_infers; /* Nothing that is about training applies. */
+    int64_t wasted;   /* Reserved bytes that the program had no use for. */
 
     const struct message_explanation *logged;
     const struct leak *leak;
@@ -65,7 +71,8 @@ struct rule {
     uint64_t topics;
     const char *finding, *fix; /* Their kinds. */
 
-    unsigned causes;   /* A bit for each. */
+    unsigned causes; /* A bit for each. */
+    bool is_for_training;
     const char *given; /* The kind of a finding that has been made. */
     rule_test *when;
     /* Must be above 0. Neighbours that have it are taken largest first, each with the rows that
@@ -117,9 +124,10 @@ rule_test is_pooled, is_pooled_without_batches, blames_closed_pool, lacks_figure
     launched_a_kernel, has_no_closed_pool;
 
 /* live_memory.c */
-rule_body kept_exception, loaded_checkpoint, missing_no_grad, foreach_optimizer,
-    new_optimizer_state, smaller_batch, checkpointing, smaller_model_state, maybe_no_grad,
-    hold_less, ask_for_less, own_workspace;
+bool shows_only_inference(const struct subject *subject);
+rule_body smaller_inferred_batch, kept_exception, loaded_checkpoint, missing_no_grad,
+    foreach_optimizer, new_optimizer_state, smaller_batch, checkpointing, smaller_model_state,
+    maybe_no_grad, hold_less, ask_for_less, own_workspace;
 
 /* idle_memory.c */
 rule_body preallocated, kept_regions, cap_pool, split_segments, expandable_segments,
@@ -128,9 +136,19 @@ rule_body preallocated, kept_regions, cap_pool, split_segments, expandable_segme
 rule_measure split_bytes, other_stream_bytes, private_pool_bytes, pending_bytes;
 rule_test idle_would_do, idle_matters;
 
+/* serving.c. The second summary is NULL where the usual one serves. */
+char *summarise_refusal(const struct subject *subject);
+char *summarise_served(const struct subject *subject);
+rule_body no_cache, shorter_context, smaller_cache, smaller_served_batch, offload_weights,
+    smaller_served_model, no_graphs, raise_budget, lower_budget, small_cache, oversized_cache;
+rule_measure unread_cache_bytes, cache_bytes, served_weight_bytes, batch_bytes;
+
+/* arenas.c */
+rule_body empty_regions, doubled_regions;
+
 /* growth.c */
-rule_body largest_leak, kept_blocks, growing_block, sawtooth, private_pools, creeping_fragmentation,
-    varying_shapes;
+rule_body carried_cache, largest_leak, kept_blocks, growing_block, sawtooth, private_pools,
+    creeping_fragmentation, varying_shapes;
 
 /* messages.c */
 rule_body nearly_full, too_little_idle, harmless, oversubscribed, printed_private_pool,

@@ -94,6 +94,16 @@ static enum category from_name(struct phases *phases, const struct block *block)
     return category;
 }
 
+static enum category outside_pool(const struct stack_facts *facts)
+{
+    if ((facts->library && !library_is_pool(facts->library)) ||
+        (facts->activity == ACTIVITY_WORKSPACE && (facts->traits & TRAITS_OF_APPLICATIONS)))
+        return CATEGORY_WORKSPACE;
+    return facts->activity == ACTIVITY_BUILDING && (facts->traits & TRAIT_LLAMA_CPP)
+               ? CATEGORY_WEIGHTS
+               : CATEGORY_OTHER;
+}
+
 enum category category_of(struct phases *phases, const struct block *block, bool interrupted)
 {
     struct stack_facts facts = *sites_facts(phases->sites, block->stack);
@@ -103,9 +113,14 @@ enum category category_of(struct phases *phases, const struct block *block, bool
         return seen;
     if (phases->stacks_name_categories)
         return from_name(phases, block);
+    /* A model fills its cache in training too, where those tensors are kept for the backward pass.
+     */
+    if (facts.activity == ACTIVITY_CACHING)
+        return is_kept_for_backward(phases, block) ? CATEGORY_ACTIVATIONS : CATEGORY_KV_CACHE;
+    if (facts.activity == ACTIVITY_RESERVING && (block->pool || !facts.library))
+        return CATEGORY_ACTIVATIONS;
     if (!block->pool)
-        return facts.library && !library_is_pool(facts.library) ? CATEGORY_WORKSPACE
-                                                                : CATEGORY_OTHER;
+        return outside_pool(&facts);
     if (facts.traits & TRAIT_COMMUNICATING)
         return in_communication(phases, block, interrupted);
     if (facts.traits & TRAIT_VARIABLE)
@@ -141,6 +156,7 @@ static const struct {
     [CATEGORY_GRADIENTS] = {"gradients", "gradients"},
     [CATEGORY_OPTIMIZER] = {"optimizer state", "optimizer_state"},
     [CATEGORY_ACTIVATIONS] = {"activations", "activations"},
+    [CATEGORY_KV_CACHE] = {"KV cache", "kv_cache"},
     [CATEGORY_TEMPORARIES] = {"temporaries", "temporaries"},
     [CATEGORY_WORKSPACE] = {"workspace", "workspace"},
     [CATEGORY_COMMUNICATION] = {"communication", "communication"},

@@ -95,8 +95,26 @@ static enum cause choose(const struct oom_figures *figures, const struct diagnos
     return CAUSE_UNKNOWN;
 }
 
+static struct diagnosis diagnose_refusal(const struct oom_figures *figures)
+{
+    const int64_t shortfall = figure_less(figures->needed, figures->limit);
+    const int64_t others = least_held_by_others(&figures->ledger);
+    struct diagnosis diagnosis = {CAUSE_CAPACITY, .room = figures->limit, .shortfall = shortfall,
+                                  .excess = shortfall};
+
+    if (!figures->lacks_budget &&
+        at_least(figure_less(figures->withheld, known_or(others, 0)), shortfall))
+        diagnosis.cause = CAUSE_LIMIT;
+    else if (others > LARGE_NEIGHBOUR && at_least(others, shortfall))
+        diagnosis.cause = CAUSE_OTHER_PROCESS;
+    return diagnosis;
+}
+
 struct diagnosis cause_decide(const struct oom_figures *figures)
 {
+    if (figures->is_refusal)
+        return diagnose_refusal(figures);
+
     const struct ledger *ledger = &figures->ledger;
     int64_t under_limit =
         has_limit(figures) ? figure_less(figures->limit, ledger->reserved) : UNKNOWN;

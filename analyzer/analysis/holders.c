@@ -54,11 +54,23 @@ static uint64_t module_key(struct sites *sites, const struct holder *part)
     return key_with_text(hash_text(labels.model), labels.module_path);
 }
 
+/* One call starts an engine, and one function may allocate all its buffers. */
+bool holder_is_engines_part(struct sites *sites, const struct holder *holder)
+{
+    return (sites_facts(sites, holder->stack)->traits & TRAITS_OF_APPLICATIONS) &&
+           holder->category != CATEGORY_OTHER;
+}
+
+static uint64_t part_key(struct sites *sites, const struct holder *part)
+{
+    return holder_is_engines_part(sites, part) ? (part->category + 1) << 8 : 0;
+}
+
 static uint64_t key_of(struct sites *sites, const struct holder *part, enum grouping grouping)
 {
     switch (grouping) {
     case BY_SITE:
-        return site_key(sites, part->stack) + part->is_private_pool;
+        return site_key(sites, part->stack) + part_key(sites, part) + part->is_private_pool;
     case BY_MODEL:
         return site_model_key(sites, part->stack) + part->is_private_pool;
     case BY_LINE:
@@ -66,7 +78,7 @@ static uint64_t key_of(struct sites *sites, const struct holder *part, enum grou
     case BY_MODEL_CALL:
         return site_path_key(sites, sites_facts(sites, part->stack)->model_call);
     case BY_LIBRARY:
-        return sites_facts(sites, part->stack)->library;
+        return sites_facts(sites, part->stack)->library + part_key(sites, part);
     case BY_MODULE:
         return module_key(sites, part);
     case BY_MODULE_AND_CATEGORY:

@@ -44,6 +44,9 @@ typedef bool holding_filter(const struct holding *holding, const void *context);
 holder_list holders_where(const struct moment *moment, struct sites *sites, enum term term,
                           enum grouping grouping, holding_filter *wanted, const void *context);
 
+/* Such a holder has a row of its own, which goes by its category. */
+bool holder_is_engines_part(struct sites *sites, const struct holder *holder);
+
 const char *grouping_name(enum grouping grouping);
 bool grouping_parse(const char *name, enum grouping *grouping);
 

@@ -1,5 +1,7 @@
 #include "analysis/ooms.h"
 
+#include "inference_facts.h"
+
 /* A dying program's other threads and handlers may still allocate a little. */
 #define ALLOCATIONS_THAT_SHOW_LIFE 16
 #define SHARE_OF_REQUEST_THAT_SHOWS_LIFE 8
@@ -122,6 +124,16 @@ static int64_t needed_by(const struct pool *pool, const struct framework *framew
     return as_figure(framework->segment_for(requested));
 }
 
+static void describe_refusal(struct oom_figures *figures, const struct tables *tables)
+{
+    const char *refused = tables_property(tables, FACT_REFUSED);
+
+    figures->is_refusal = true;
+    figures->lacks_budget = refused && strcmp(refused, "budget") == 0;
+    figures->withheld = figure_less(tables_number(tables, FACT_CARD_BYTES),
+                                    tables_number(tables, FACT_BUDGET_BYTES));
+}
+
 static void add_pool_failure(struct oom_log *log, struct model *model, struct phases *phases,
                              const struct vrt_pool_oom *record)
 {
@@ -137,6 +149,8 @@ static void add_pool_failure(struct oom_log *log, struct model *model, struct ph
         .placement = {pool->id, record->stream, record->private_pool, false},
         .setup = setup,
     };
+    if (pool->kind == VRT_POOL_BUDGET)
+        describe_refusal(&oom.figures, &model->trace->tables);
     oom.placement.is_small =
         framework->small_segment && oom.figures.needed <= framework->small_segment;
     add(log, model, phases, pool->device, oom);
@@ -175,6 +189,9 @@ void oom_log_finish(struct oom_log *log, struct phases *phases, enum outcome if_
     bool went_on = log->allocations_since >= ALLOCATIONS_THAT_SHOW_LIFE ||
                    log->bytes_since > known_or(last->figures.request, INT64_MAX) /
                                           SHARE_OF_REQUEST_THAT_SHOWS_LIFE;
+    /* A worker ends well when its engine refuses to start. */
+    if (last->figures.is_refusal)
+        if_nothing_follows = OUTCOME_FATAL;
     last->outcome = went_on ? OUTCOME_CAUGHT : if_nothing_follows;
     if (last->outcome == OUTCOME_CAUGHT)
         group_latest(log);

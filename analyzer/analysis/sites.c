@@ -71,6 +71,8 @@ static struct stack_facts study_frame(const struct sites *sites, uint32_t stack)
             .model_rank = frame_model_rank(&location),
             .library = frame_library(&location),
         };
+        if (library_is_seen_into(call.library, sites->recorded))
+            call.library = 0;
         if (facts.reports_for_caller && call.own_rank == RANK_OWN)
             call.own_rank = RANK_NAMELESS;
         frame_read_activity(&location, &call.activity, &call.traits);
@@ -98,6 +100,9 @@ void sites_study_up_to(struct sites *sites, uint32_t stack)
         struct stack_facts facts =
             combine(*frame, &sites->stacks.items[skips_pool ? outer : entry->parent]);
         facts.model_call = sites->stacks.items[entry->parent].model_call;
+        /* A pipeline's forward() is around all of generate(), whose calls are the model's. */
+        if (frame->traits & TRAIT_GENERATING)
+            facts.model_call = 0;
         if (!facts.model_call && frame->activity == ACTIVITY_FORWARD)
             facts.model_call = entry->parent;
         array_push(&sites->stacks, facts);

@@ -16,7 +16,7 @@ struct stack_facts {
     uint32_t model_call; /* The stack that called the outermost forward pass, or 0. */
     uint8_t own_rank, model_rank, operator_rank; /* How good each candidate is. */
     uint8_t activity, library;
-    uint16_t traits;
+    uint32_t traits;
     bool reports_for_caller; /* A frame of vramtrace.h, called by a custom pool's function. */
 };
 

@@ -13,7 +13,9 @@ enum activity {
     ACTIVITY_BACKWARD,
     ACTIVITY_OPTIMIZER,
     ACTIVITY_WORKSPACE,
-    ACTIVITY_FEEDING, /* An input pipeline, whose constructors build no model. */
+    ACTIVITY_FEEDING,   /* An input pipeline, whose constructors build no model. */
+    ACTIVITY_CACHING,   /* Making or extending a KV cache. */
+    ACTIVITY_RESERVING, /* For the results of a graph, whose layers have no frames. */
 };
 
 /* From any frame. */
@@ -34,6 +36,14 @@ enum trait {
         4096,           /* The framework catches an OOM here, and the program never hears of it. */
     TRAIT_RETRY = 8192, /* The pool gives its cache back, to try a request again. */
     TRAIT_COMMUNICATING = 16384, /* Gathering or reducing between ranks, or making its buffers. */
+    TRAIT_INFERRING = 1 << 20,
+    TRAIT_GENERATING = 1 << 21, /* In generate(), which has the next two inside it. */
+    TRAIT_TOKEN_LOOP = 1 << 22,
+    TRAIT_PREFILL = 1 << 23,
+    TRAIT_RECURRENT = 1 << 24, /* A part of a cache whose size does not follow the tokens. */
+    TRAIT_LLAMA_CPP = 1 << 25,
+    TRAIT_VLLM = 1 << 26,
+    TRAITS_OF_APPLICATIONS = TRAIT_LLAMA_CPP | TRAIT_VLLM,
 };
 
 /* Every rule that matches a frame adds its traits, and the first with an activity sets that. The
@@ -42,7 +52,7 @@ struct activity_rule {
     const char *file; /* NULL for a native frame. */
     const char *function;
     uint8_t activity;
-    uint16_t traits;
+    uint32_t traits;
 };
 
 #endif

@@ -76,7 +76,7 @@ static const struct library {
     {"XLA's pool", "", "*::BFCAllocator::Extend*", true},
     {"XLA's pool", "xla_cuda_plugin*", "", true},
     {"ONNX Runtime's pool", "libonnxruntime*", "onnxruntime::BFCArena::*", true},
-    {"RMM's pool", "", "*rmm::mr::*pool_memory_resource*", true},
+    {"RMM's pool", "", "*rmm::*mr::*pool_memory_resource*", true},
     {"ggml's pool", "", "ggml_cuda_pool_*::alloc*", true},
 };
 
@@ -154,6 +154,8 @@ static bool is_chosen(const char *path, const char *const *patterns, size_t coun
 
 static enum own_rank python_rank(const char *file)
 {
+    if (matches_any(runtime_paths, file))
+        return RANK_NEVER;
     if (is_of_framework(file, true))
         return RANK_FRAMEWORK;
     if (matches_any(package_sources, file))
@@ -227,7 +229,7 @@ uint8_t frame_model_rank(const struct location *location)
 }
 
 static void apply_rules(const struct activity_rule *rule, const struct location *location,
-                        const char *file, uint8_t *activity, uint16_t *traits)
+                        const char *file, uint8_t *activity, uint32_t *traits)
 {
     for (; rule && rule->function; rule++) {
         if (location->is_python != (rule->file != NULL) ||
@@ -240,7 +242,7 @@ static void apply_rules(const struct activity_rule *rule, const struct location 
     }
 }
 
-void frame_read_activity(const struct location *location, uint8_t *activity, uint16_t *traits)
+void frame_read_activity(const struct location *location, uint8_t *activity, uint32_t *traits)
 {
     struct path file = with_slashes(location->file);
 
@@ -274,6 +276,18 @@ uint8_t frame_library(const struct location *location)
 const char *library_name(uint8_t library)
 {
     return libraries[library].name;
+}
+
+/* The frames of ONNX Runtime's kernels cannot be told from those of its arena. */
+bool library_is_seen_into(uint8_t library, const struct tables *tables)
+{
+    if (!library || strcmp(libraries[library].module, onnx_runtime_framework.modules[0]) != 0)
+        return false;
+    array_for_each (pool, &tables->pools) {
+        if (pool->kind == onnx_runtime_framework.pool_kind)
+            return true;
+    }
+    return false;
 }
 
 bool library_is_pool(uint8_t library)

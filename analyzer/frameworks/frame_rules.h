@@ -23,7 +23,7 @@ enum own_rank frame_own_rank(const struct location *location, const char *const 
 uint8_t frame_model_rank(const struct location *location);
 
 /* Sets the activity if the frame tells one, and adds to the traits. */
-void frame_read_activity(const struct location *location, uint8_t *activity, uint16_t *traits);
+void frame_read_activity(const struct location *location, uint8_t *activity, uint32_t *traits);
 
 /* The name of the framework whose code it is, or NULL. */
 const char *frame_framework(const struct location *location);
@@ -35,6 +35,7 @@ bool frame_reports_pool(const struct location *location);
 uint8_t frame_library(const struct location *location);
 const char *library_name(uint8_t library);
 bool library_is_pool(uint8_t library);
+bool library_is_seen_into(uint8_t library, const struct tables *tables);
 
 /* Returns the name of the autograd node that the frame runs, which is not terminated, or NULL. */
 const char *frame_autograd_node(const struct location *location, size_t *length);

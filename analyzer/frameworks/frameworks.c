@@ -3,13 +3,9 @@
 #include "util/version.h"
 
 const struct framework *const frameworks[] = {
-    &pytorch_framework,
-    &tensorflow_framework,
-    &keras_framework,
-    &jax_framework,
-    &cupy_framework,
-    &cuda_framework,
-    NULL,
+    &pytorch_framework, &tensorflow_framework,   &keras_framework,        &jax_framework,
+    &cupy_framework,    &rmm_framework,          &onnx_runtime_framework, &ggml_framework,
+    &vllm_framework,    &transformers_framework, &cuda_framework,         NULL,
 };
 
 const struct framework *framework_of(const struct pool_setup *setup)

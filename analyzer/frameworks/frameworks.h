@@ -3,14 +3,9 @@
 #define VRAMTRACE_FRAMEWORKS_FRAMEWORKS_H
 
 #include "frameworks/activity.h"
+#include "frameworks/engine.h"
 #include "read/trace.h"
 #include "util/figure.h"
-
-/* A fix as the framework's users would make it. Without an action, it offers none. Without a
- * reason, the advice gives one from its figures. */
-struct words {
-    const char *action, *reason;
-};
 
 /* An environment variable whose name has changed. */
 struct renamed_variable {
@@ -42,6 +37,8 @@ struct framework {
     uint32_t pool_kind;
     const char *pool_name; /* As the tracer records it, where frameworks share a kind. */
     const char *version_property;
+    const struct engine *engine;
+    bool only_infers;
 
     /* These hold for every stack, since a program can use one framework on another's pool. */
     const struct activity_rule *activity_rules; /* Ends with a row without a function. */
@@ -63,7 +60,7 @@ struct framework {
     struct words raise_limit, raise_fraction, cap_pool, memory_growth;
     struct words empty_cache, async_allocator, share_graph_pool, synchronise;
     struct words smaller_batch, less_memory, checkpointing, clear_session;
-    struct words map_location;
+    struct words map_location, return_regions, exact_regions;
     const char *no_grad;
     const char *expandable_needs; /* A sentence on where expandable segments work. */
     const char *own_workspace;    /* Ends "At the end, 8 MiB is ". */
@@ -71,7 +68,8 @@ struct framework {
 };
 
 extern const struct framework pytorch_framework, tensorflow_framework, keras_framework,
-    jax_framework, cupy_framework;
+    jax_framework, cupy_framework, rmm_framework, onnx_runtime_framework, ggml_framework,
+    vllm_framework, transformers_framework;
 extern const struct framework cuda_framework;      /* For any other pool, and for none. */
 extern const struct framework *const frameworks[]; /* Ends with NULL. */
 

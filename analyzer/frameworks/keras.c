@@ -10,6 +10,7 @@ static const struct activity_rule activity_rules[] = {
     {"*keras/*", "*build*", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*keras/*", "__init__", ACTIVITY_NONE, TRAIT_SET_UP},
     {"*keras/*", "reset_metrics", ACTIVITY_NONE, TRAIT_SET_UP},
+    {"*keras/*trainer.py", "predict*", ACTIVITY_NONE, TRAIT_INFERRING},
     {0},
 };
 

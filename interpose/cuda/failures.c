@@ -27,6 +27,10 @@ void record_failure(struct attempt attempt, CUresult result, uint32_t pool)
         record_oom(attempt.device, &event);
     else
         record(&event);
+    if (ran_out && pool && this_request.ends_at_refusal) {
+        this_request.refused_bytes = attempt.size;
+        pool_record_oom(attempt.device, pool, this_request.size, 0);
+    }
 }
 
 /* No pool retries such a call, so it is an OOM even inside a pool's request. */

@@ -7,8 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct adapter *const adapters[] = {&pytorch_adapter, &tensorflow_adapter,
-                                                 &jax_adapter, &cupy_adapter};
+static const struct adapter *const adapters[] = {
+    &pytorch_adapter, &tensorflow_adapter,   &jax_adapter, &cupy_adapter, &ggml_adapter,
+    &llama_adapter,   &onnx_runtime_adapter, &rmm_adapter, &vllm_adapter,
+};
 
 static bool is_attached[COUNT_OF(adapters)];
 
@@ -17,10 +19,17 @@ static PER_PROCESS atomic_bool is_busy;
 
 void adapters_attach(void)
 {
+    static uint64_t loads_before;
+
     if (atomic_exchange(&is_busy, true))
         return;
-    for (size_t i = 0; i < COUNT_OF(adapters); i++)
-        is_attached[i] = is_attached[i] || adapters[i]->attach();
+
+    const uint64_t loads = loader_loads();
+    for (size_t i = 0; i < COUNT_OF(adapters); i++) {
+        if (!is_attached[i] && (!adapters[i]->waits_for_library || loads != loads_before))
+            is_attached[i] = adapters[i]->attach();
+    }
+    loads_before = loads;
     is_busy = false;
 }
 

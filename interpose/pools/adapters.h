@@ -12,9 +12,12 @@ struct adapter {
     /* The pool for which this thread is calling the driver outside any request that the adapter has
      * wrapped, or 0. May be NULL. */
     uint32_t (*claim_call)(const struct device *device);
+
+    bool waits_for_library; /* Until one more is loaded, `attach` has nothing to try. */
 };
 
-extern const struct adapter pytorch_adapter, tensorflow_adapter, jax_adapter, cupy_adapter;
+extern const struct adapter pytorch_adapter, tensorflow_adapter, jax_adapter, cupy_adapter,
+    ggml_adapter, llama_adapter, onnx_runtime_adapter, rmm_adapter, vllm_adapter;
 
 /* Cheap once all is attached. Called wherever a framework may have been loaded since last time. */
 void adapters_attach(void);

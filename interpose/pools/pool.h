@@ -17,6 +17,7 @@ struct pool_request {
     uint32_t private_pool;
     uint32_t segment_flags;
     bool reports_segments; /* Otherwise each of the driver's allocations is one. */
+    bool ends_at_refusal;  /* The pool aborts the program if the driver has no room. */
 
     /* What the driver's hooks saw. */
     const struct device *grew_on;

@@ -43,6 +43,14 @@ static int copy_first(struct dl_phdr_info *info, size_t size, void *copy)
     return 1;
 }
 
+uint64_t loader_loads(void)
+{
+    struct dl_phdr_info first = {0};
+
+    dl_iterate_phdr(copy_first, &first);
+    return first.dlpi_adds;
+}
+
 uint64_t loader_unloads(void)
 {
     struct dl_phdr_info first = {0};
@@ -106,4 +114,24 @@ bool module_containing(uintptr_t address, struct module *module)
 bool module_named(const char *prefix, struct module *module)
 {
     return dl_iterate_phdr(matches, &(struct search){.prefix = prefix, .module = module});
+}
+
+struct countdown {
+    size_t left;
+    struct module *module;
+};
+
+static int count_down(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    struct countdown *countdown = argument;
+
+    (void)size;
+    *countdown->module =
+        (struct module){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    return countdown->left-- == 0;
+}
+
+bool module_at(size_t index, struct module *module)
+{
+    return dl_iterate_phdr(count_down, &(struct countdown){index, module});
 }

@@ -29,13 +29,17 @@ void *loader_symbol(void *handle, const char *name);
 /* A handle on a library that the program has loaded, which then stays loaded; or NULL. */
 void *loader_pin(const char *name);
 
-/* How many modules have been unloaded so far. */
+/* How many modules have been loaded so far, and unloaded. */
+uint64_t loader_loads(void);
 uint64_t loader_unloads(void);
 
 bool module_containing(uintptr_t address, struct module *module);
 
 /* Finds the module whose file name starts with the prefix, which may begin with "/folder/". */
 bool module_named(const char *prefix, struct module *module);
+
+/* In the order of loading. Returns false past the last. */
+bool module_at(size_t index, struct module *module);
 
 const char *module_file_name(const struct module *module);
 bool module_contains(const struct module *module, uintptr_t address);

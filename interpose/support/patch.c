@@ -82,8 +82,12 @@ static void *import_target(const struct module *module, const char *name)
     return global || !handle ? global : loader_symbol(handle, name);
 }
 
-bool patch_import(const struct module *module, const char *pattern, void *replacement,
-                  void **original)
+struct import {
+    void **slot;
+    const char *name; /* NULL if there is none. */
+};
+
+static struct import find_import(const struct module *module, const char *pattern)
 {
     static const int64_t lists[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(module, DT_SYMTAB);
@@ -99,18 +103,28 @@ bool patch_import(const struct module *module, const char *pattern, void *replac
                 continue;
 
             const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
-            if (!matches(name, pattern))
-                continue;
-
-            void *target = import_target(module, name);
-            if (!target)
-                return false;
-            *original = target;
-            return overwrite(module, (void **)(module->bias + relocations[i].r_offset),
-                             replacement);
+            if (matches(name, pattern))
+                return (struct import){(void **)(module->bias + relocations[i].r_offset), name};
         }
     }
-    return false;
+    return (struct import){0};
+}
+
+const char *import_named(const struct module *module, const char *pattern)
+{
+    return find_import(module, pattern).name;
+}
+
+bool patch_import(const struct module *module, const char *pattern, void *replacement,
+                  void **original)
+{
+    const struct import import = find_import(module, pattern);
+    void *target = import.name ? import_target(module, import.name) : NULL;
+
+    if (!target)
+        return false;
+    *original = target;
+    return overwrite(module, import.slot, replacement);
 }
 
 static bool file_holds(const struct symbol_table *table, uint64_t offset, uint64_t size)

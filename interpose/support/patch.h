@@ -14,6 +14,9 @@ bool patch_slot(const struct module *module, void **slot, void *replacement, voi
 bool patch_import(const struct module *module, const char *pattern, void *replacement,
                   void **original);
 
+/* The whole name of that function, or NULL. */
+const char *import_named(const struct module *module, const char *pattern);
+
 /* The module's full symbol table, mapped from its file. */
 struct symbol_table {
     uintptr_t bias;

@@ -22,6 +22,7 @@ struct python_method {
 #define PYTHON_FUNCTIONS(F)                                                                   \
     F(void, Py_IncRef, python_object *)                                                       \
     F(void, Py_DecRef, python_object *)                                                       \
+    F(int, Py_AddPendingCall, int (*)(void *), void *)                                        \
     F(int, Py_IsInitialized, void)                                                            \
     F(python_object *, Py_BuildValue, const char *, ...)                                      \
     F(python_object *, Py_CompileString, const char *, const char *, int)                     \

@@ -36,6 +36,18 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, UNUSED unsigned int l
     return lacked_by(device);
 }
 
+nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t device, nvmlDevice_t peer,
+                                    nvmlGpuP2PCapsIndex_t means, nvmlGpuP2PStatus_t *status)
+{
+    unsigned int index;
+    TRY(nvmlDeviceGetIndex(device, &index));
+    TRY(nvmlDeviceGetIndex(peer, &index));
+    REQUIRE(status, NVML_ERROR_INVALID_ARGUMENT);
+    *status =
+        means == NVML_P2P_CAPS_INDEX_NVLINK ? NVML_P2P_STATUS_NOT_SUPPORTED : NVML_P2P_STATUS_OK;
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, UNUSED unsigned int *current,
                                   UNUSED unsigned int *pending)
 {

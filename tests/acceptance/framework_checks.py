@@ -103,6 +103,16 @@ def cupy(machine):
     return describe(device)
 
 
+def rmm(machine):
+    """RMM's own way to get memory needs a real driver, so a rehearsal takes another."""
+    upstream = ["driver"] if machine.is_rehearsal else []
+    run = machine.record(python_with("rmm"), PROGRAMS / "engines" / "rmm_pool.py", *upstream)
+    device = run.device()
+    require_equal([device["allocations"], *peaks_of(device)[1:]], run.printed())
+    require_equal(device["ooms"], 1)
+    return describe(device)
+
+
 def overhead(machine):
     """The workload's steps are small, so the host is their bottleneck, which is the worst case."""
     workload = python_with("torch"), ROOT / "bench" / "workloads" / "training_bursts.py"
@@ -156,6 +166,7 @@ FRAMEWORK_CHECKS = {
     "PyTorch: NCCL, one rank": nccl,
     "JAX: training": jax,
     "CuPy: pool": cupy,
+    "RMM: pool": rmm,
     "overhead": overhead,
     "simulated peaks: transformer": partial(simulated_peaks, "torch", TRANSFORMER),
     "simulated peaks: mBART": partial(simulated_peaks, "torch", MBART, needs="transformers"),

@@ -17,6 +17,7 @@ INTERPRETERS = {
     "torch": "VRAMTRACE_TEST_PYTHON",
     "jax": "VRAMTRACE_TEST_JAX",
     "cupy": "VRAMTRACE_TEST_CUPY",
+    "rmm": "VRAMTRACE_TEST_ENGINES",
 }
 # Nothing is fetched, nothing is written beside the programs, and NCCL listens only on loopback.
 QUIET = {

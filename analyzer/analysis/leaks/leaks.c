@@ -1,5 +1,6 @@
 #include "analysis/leaks/leaks.h"
 
+#include "analysis/labels.h"
 #include "analysis/leaks/growth.h"
 #include "analysis/leaks/parts.h"
 #include "analysis/leaks/passing_code.h"
@@ -159,7 +160,7 @@ static bool find_in_series(struct found *found, const struct step_totals *totals
     if (!history->is_of_passing_code && !growth_changes(requested, count).falls &&
         changes.rises < least_rises + 1 &&
         growth_goes_on(requested, count, least_rises + 1, &growth) &&
-        !batches_grow(totals, history)) {
+        (history->is_carried_cache || !batches_grow(totals, history))) {
         leak->kind = LEAK_GROWING_BLOCK;
         measure_rises(found, totals, requested, NULL, &growth);
         return leak->bytes_per_step > 0;
@@ -459,13 +460,29 @@ static bool joins_private_pools(struct leak *leak, const leak_list *list)
     return false;
 }
 
-static void sort_out(struct leaks *leaks, const struct sites *sites)
+/* Ids and masks grow with the tokens, as does the cache where a step is a part of a request. */
+static bool grows_with_tokens(const struct leak *leak, struct sites *sites,
+                              const struct steps *steps)
+{
+    if (!steps->stints.count || leak->kind != LEAK_GROWING_BLOCK)
+        return false;
+
+    const char *type = labels_of(sites, &leak->origin).dtype;
+    const struct stack_facts *facts = sites_facts(sites, leak->stack);
+    if (facts->activity == ACTIVITY_CACHING)
+        return (int64_t)steps->list.count > 2 * steps->request_count;
+    return (facts->traits & TRAIT_GENERATING) || (type && strcmp(type, "int64") == 0);
+}
+
+static void sort_out(struct leaks *leaks, struct sites *sites, const struct steps *steps,
+                     const struct steps *later_steps)
 {
     leak_list all = leaks->list;
 
     leaks->list = (leak_list){0};
     array_for_each (leak, &all) {
-        if (joins_private_pools(leak, &all))
+        if (joins_private_pools(leak, &all) ||
+            grows_with_tokens(leak, sites, leak->is_afterwards ? later_steps : steps))
             leak->bytes_per_step = 0;
     }
     array_for_each (leak, &all) {
@@ -494,7 +511,7 @@ struct leaks leak_search_finish(struct leak_search *search, const struct steps *
     find_leaks(&leaks, &search->later, true, &shown);
     leaks.gap_may_hide_leak |= later_steps->list.count && later_steps->last_gap_event;
     leaks.ran_out = search->main.ran_out || search->survivors.ran_out || search->later.ran_out;
-    sort_out(&leaks, search->sites);
+    sort_out(&leaks, search->sites, steps, later_steps);
     leaks.steps_until_oom = leaks.ran_out ? 0 : estimate_steps_left(&leaks, leaks.room);
     map_free(&leaks.places);
     map_free(&shown);

@@ -337,6 +337,9 @@ static void observe(void *state, struct pass *pass)
             model->freed->size > history->largest_freed) {
             history->largest_freed = model->freed->size;
             history->origin = block_origin(model->freed);
+            history->is_carried_cache =
+                sites_facts(sampler->sites, model->freed->stack)->activity == ACTIVITY_CACHING &&
+                sites_facts(sampler->sites, model->freed->free_stack)->model_call;
         }
     }
     if (model->allocated) {

@@ -36,9 +36,10 @@ struct site_history {
     ARRAY(struct history_part) parts;
     ARRAY(struct site_change) changes; /* Few for most sites, however many samples there are. */
     const struct framework *framework;
-    uint8_t memory;    /* enum vrt_memory */
-    bool is_collected; /* Python's cycle collector freed some of it. */
-    bool may_be_cache; /* It is pinned memory that a framework may hold for later. */
+    uint8_t memory;        /* enum vrt_memory */
+    bool is_carried_cache; /* A KV cache that a later step has extended. */
+    bool is_collected;     /* Python's cycle collector freed some of it. */
+    bool may_be_cache;     /* It is pinned memory that a framework may hold for later. */
     bool is_in_private_pool;
     bool is_private_pool;    /* Its blocks are whole private pools, as large as their segments. */
     bool is_of_passing_code; /* It sums up the sites of one caller. */

@@ -27,6 +27,9 @@ static uint8_t role_of(const struct stack_facts *facts, const struct call_path *
 {
     if (facts->traits & (TRAIT_VARIABLE | TRAIT_SET_UP))
         return ROLE_BUILDING;
+    /* A graph's first run begins by making the libraries' handles. */
+    if (facts->activity == ACTIVITY_RESERVING && facts->library)
+        return ROLE_BUILDING;
     if (facts->traits & TRAIT_BACKWARD)
         return ROLE_BACKWARD;
     if (path->in_model)

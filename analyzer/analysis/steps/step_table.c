@@ -2,6 +2,7 @@
 
 #include "analysis/ooms.h"
 #include "analysis/steps/marks.h"
+#include "inference_facts.h"
 
 /* A program that pushes ranges and never pops them must not slow every event down. */
 #define MOST_OPEN_RANGES 256
@@ -17,7 +18,8 @@ struct measurement {
     const struct steps *steps;
     struct model *model;
     const struct device *device;
-    size_t steps_begun;
+    size_t steps_begun, stints_ended;
+    struct phase_row *phase; /* That the latest event was in, or NULL. */
     uint64_t next_boundary, last_end_time;
     int64_t allocated, live; /* Before the latest event. */
     ARRAY(struct open_range) open;
@@ -154,13 +156,60 @@ static void follow_ranges(struct measurement *state, const struct vrt_record *ev
     }
 }
 
+static struct phase_row *phase_row_of(struct measurement *state, enum token_phase phase)
+{
+    struct step_table *table = &state->table;
+    const size_t row = table->rows.count - 1;
+
+    for (size_t i = table->phases.count; i-- > 0 && table->phases.items[i].row == row;) {
+        if (table->phases.items[i].phase == phase)
+            return &table->phases.items[i];
+    }
+    array_push(&table->phases, (struct phase_row){row, phase, 0, usage_at_start(state->device)});
+    return array_last(&table->phases);
+}
+
+/* Called before the event. Returns the next one at which a stint begins or ends. */
+static uint64_t follow_stints(struct measurement *state, uint64_t event_number)
+{
+    const stint_list *stints = &state->steps->stints;
+    const struct step_row *row = array_last(&state->table.rows);
+
+    while (state->stints_ended < stints->count &&
+           stints->items[state->stints_ended].span.end_event <= event_number)
+        state->stints_ended++;
+    state->phase = NULL;
+    if (state->stints_ended == stints->count)
+        return NEVER;
+
+    const struct stint *stint = &stints->items[state->stints_ended];
+    if (event_number < stint->span.first_event)
+        return stint->span.first_event;
+    if (row->is_between || row->is_cut)
+        return stint->span.end_event;
+
+    const bool is_whole =
+        event_number == stint->span.first_event && stint->span.end_event <= state->next_boundary;
+    const uint64_t start =
+        stint->span.start_time > row->start_time ? stint->span.start_time : row->start_time;
+    const uint64_t end =
+        stint->span.end_time < state->last_end_time ? stint->span.end_time : state->last_end_time;
+    state->phase = phase_row_of(state, stint->phase);
+    state->phase->passes = figure_sum(state->phase->passes, is_whole ? stint->passes : UNKNOWN);
+    state->phase->usage.microseconds =
+        figure_sum(state->phase->usage.microseconds, larger((int64_t)(end - start), 0));
+    return stint->span.end_event;
+}
+
 static uint64_t cross_boundaries(void *measurement, struct pass *pass)
 {
     struct measurement *state = measurement;
 
     while (pass_next_number(pass) >= state->next_boundary)
         cross_boundary(state, pass_next_number(pass));
-    return state->next_boundary;
+
+    const uint64_t next_stint = follow_stints(state, pass_next_number(pass));
+    return next_stint < state->next_boundary ? next_stint : state->next_boundary;
 }
 
 /* Some pools tell of their growth only after the block, or have no blocks to show. */
@@ -179,7 +228,7 @@ static void measure_event(void *measurement, struct pass *pass)
     const struct block *block = is_here && !restated ? state->model->allocated : NULL;
 
     /* Launches are frequent, and change no bytes. */
-    if (event->kind == VRT_LAUNCHES && !state->open.count) {
+    if (event->kind == VRT_LAUNCHES && !state->open.count && !state->phase) {
         struct usage *usage = &array_last(&state->table.rows)->usage;
 
         usage->launches = figure_sum(usage->launches, (int64_t)event->launches.count);
@@ -208,6 +257,8 @@ static void measure_event(void *measurement, struct pass *pass)
         return;
     }
     usage_add(&array_last(&state->table.rows)->usage, &change);
+    if (state->phase)
+        usage_add(&state->phase->usage, &change);
     array_for_each (range, &state->open) {
         if (!range->is_nested_in_itself)
             usage_add(&state->table.ranges.items[range->row].usage, &change);
@@ -232,6 +283,8 @@ static void finish(void *measurement, struct pass *pass)
     end_all_ranges(state);
     array_for_each (row, &state->table.rows)
         forget_what_is_unknown(&row->usage, pass->trace->lacks);
+    array_for_each (phase, &state->table.phases)
+        forget_what_is_unknown(&phase->usage, pass->trace->lacks);
     array_for_each (range, &state->table.ranges)
         forget_what_is_unknown(&range->usage, pass->trace->lacks);
     *state->result = state->table;
@@ -255,8 +308,34 @@ void step_table_join(struct step_table *table, struct pass *pass, const struct s
                                      .finish = finish});
 }
 
+size_t step_table_phases(const struct step_table *table, const struct step_row *row,
+                         const struct phase_row **first)
+{
+    const size_t index = (size_t)(row - table->rows.items);
+    size_t low = 0, count = 0;
+
+    for (size_t high = table->phases.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (table->phases.items[middle].row < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low + count < table->phases.count && table->phases.items[low + count].row == index)
+        count++;
+    *first = count ? &table->phases.items[low] : NULL;
+    return count;
+}
+
+const char *phase_name(enum token_phase phase)
+{
+    return phase == PHASE_PREFILL ? RANGE_PREFILL : RANGE_DECODING;
+}
+
 void step_table_free(struct step_table *table)
 {
+    array_free(&table->phases);
     array_free(&table->rows);
     array_free(&table->ranges);
 }

@@ -27,6 +27,14 @@ struct step_row {
     struct usage usage;
 };
 
+/* The part of a row in which the model reads prompts, or decodes. */
+struct phase_row {
+    size_t row;
+    enum token_phase phase;
+    int64_t passes; /* UNKNOWN where they go on across rows. */
+    struct usage usage;
+};
+
 /* All the ranges of one name. Times and counts are sums. */
 struct range_row {
     uint32_t name;
@@ -39,6 +47,7 @@ struct step_table {
     uint32_t device;
     bool is_mixed; /* As that device is. */
     ARRAY(struct step_row) rows;
+    ARRAY(struct phase_row) phases; /* In the order of their rows, each of which has at most two. */
     ARRAY(struct range_row) ranges; /* In order of first use, without those that are the steps. */
 };
 
@@ -50,6 +59,11 @@ static inline const struct extremes *step_table_shown(const struct step_table *t
 {
     return table->is_mixed ? &usage->whole : &usage->pooled;
 }
+
+/* Returns how many the row has, and points to the first. */
+size_t step_table_phases(const struct step_table *table, const struct step_row *row,
+                         const struct phase_row **first);
+const char *phase_name(enum token_phase phase);
 
 void step_table_free(struct step_table *table);
 

@@ -5,6 +5,7 @@
 #include "analysis/ooms.h"
 #include "analysis/steps/cutter.h"
 #include "analysis/steps/marks.h"
+#include "analysis/steps/requests.h"
 
 #define MOST_VISITS ((size_t)1 << 18)
 #define MOST_LAYERS 256
@@ -19,6 +20,7 @@ struct lane {
 struct step_finder {
     struct call_paths paths;
     struct marks marks;
+    struct requests requests;
     visit_list visits;
     struct lane lanes[2];
     struct pattern pattern; /* Of the visits that were already cut, */
@@ -44,6 +46,7 @@ void step_finder_destroy(struct step_finder *finder)
         return;
     call_paths_free(&finder->paths);
     marks_free(&finder->marks);
+    requests_free(&finder->requests);
     array_free(&finder->visits);
     map_free(&finder->pattern.regular);
     array_free(&finder->cutter.steps);
@@ -182,6 +185,7 @@ void step_finder_observe(struct step_finder *finder, const struct model *model,
 
     if (model->restating)
         return;
+    requests_observe(&finder->requests, finder->paths.sites, model, event);
     if (model->allocated || is_failure) {
         finder->ended_in_failure = is_failure;
         observe_allocation(finder, model, (uint32_t)model->stack);
@@ -216,7 +220,9 @@ struct steps step_finder_result(const struct step_finder *finder)
     struct pattern pattern = finder->pattern;
     struct cutter cutter = {0};
 
-    if (marks_give_steps(&finder->marks, was_cut_short, finder->time, &steps))
+    const bool is_marked = marks_give_steps(&finder->marks, was_cut_short, finder->time, &steps);
+    if (requests_give_steps(&finder->requests, !is_marked && !finder->has_backward, &steps) ||
+        is_marked)
         return steps;
     if (must_learn(finder)) {
         pattern = pattern_learn(&finder->visits, finder->paths.ids.count + 1);
@@ -276,6 +282,7 @@ void steps_free(struct steps *steps)
 {
     array_free(&steps->list);
     array_free(&steps->unnumbered);
+    array_free(&steps->stints);
 }
 
 /* How many steps have begun by that event, or 0 if that is not known. */

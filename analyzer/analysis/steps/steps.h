@@ -11,6 +11,7 @@ enum step_source {
     STEPS_FROM_RANGES,
     STEPS_FROM_UPDATES,    /* Backward passes, grouped by the optimizer's updates. */
     STEPS_FROM_BACKWARD,   /* Backward passes, where no update leaves a sign. */
+    STEPS_FROM_REQUESTS,   /* Each a prefill, and the decoding that follows. */
     STEPS_FROM_REPETITION, /* An allocation that recurs. */
 };
 
@@ -34,6 +35,17 @@ struct event_range {
 
 typedef ARRAY(struct step) step_list;
 
+enum token_phase { PHASE_PREFILL, PHASE_DECODING };
+
+/* Passes of one kind that follow each other in one request. */
+struct stint {
+    struct step span;
+    enum token_phase phase;
+    int64_t passes;
+};
+
+typedef ARRAY(struct stint) stint_list;
+
 struct steps {
     enum step_source source;
     step_list list;          /* Step 1 is item 0. */
@@ -45,6 +57,8 @@ struct steps {
     uint64_t first_gap_event, last_gap_event; /* Where the trace dropped events, or 0. */
     /* Where it cannot be told how many steps the gaps before hide, so that numbers are too low. */
     ARRAY(struct event_range) unnumbered;
+    stint_list stints; /* Of a program that generates tokens, whatever its steps are. */
+    int64_t request_count;
 };
 
 /* Finds the steps of the loop, if there is one, that runs from that event on. Those after a gap

@@ -10,6 +10,8 @@
 #include "util/clock.h"
 
 #define SHOWN_OUTPUT_BYTES 6000
+#define CONTEXT_PADDING 256
+#define LONGEST_PROMPT 131072
 
 static char *substitute(const char *word, int64_t value)
 {
@@ -111,6 +113,7 @@ static bool judge(struct fit_result *result, const struct launch_result *run, st
     bool is_read = trial_judge(&trial, &run->traces, &caveats, error);
     if (is_read && trial.fits && run->wait_status != 0) {
         result->ending = FIT_CRASHED;
+        result->crashed_context = trial.context_tokens;
     } else if (is_read && trial.fits && trial.why_partial) {
         is_read = error_set(error, "fit cannot tell whether %" PRId64 " fits: one of its traces %s",
                             trial.value, trial.why_partial);
@@ -155,7 +158,19 @@ static enum fit_ending ending_of(const trial_list *trials)
         return FIT_NOTHING_FITS;
     if (search_least_failure(trials))
         return FIT_FOUND;
-    return search_is_flat(trials) ? FIT_FLAT : FIT_AT_MOST;
+    /* A count of layers has an effect only until all of them are on the card. */
+    const int64_t first = trial_demand(trials->items), last = trial_demand(array_last(trials));
+    return search_is_flat(trials) && last - first <= first / 100 ? FIT_FLAT : FIT_AT_MOST;
+}
+
+/* A context that is shorter than its prompt ends llama.cpp, and a search begins with short ones. */
+static bool needs_longer_context(const struct fit_result *result, int64_t most)
+{
+    const int64_t padding = result->crashed_context - result->last_value;
+
+    return result->ending == FIT_CRASHED && !result->trials.count && padding >= 0 &&
+           padding < CONTEXT_PADDING &&
+           2 * result->crashed_context <= smaller(most, LONGEST_PROMPT);
 }
 
 bool fit_search(const struct fit_settings *settings, struct fit_result *result, struct error *error)
@@ -164,10 +179,17 @@ bool fit_search(const struct fit_settings *settings, struct fit_result *result, 
         .largest = UNKNOWN, .steps = settings->launch.steps, .simulated = settings->launch.gpu};
     if (!launch_check(&settings->launch, settings->command[0], error))
         return false;
-    for (int64_t value; is_known(value = search_next(&result->trials, settings->range));) {
+
+    struct search_range range = settings->range;
+    for (int64_t value; is_known(value = search_next(&result->trials, range));) {
         settings->starting(value);
         if (!try_value(settings, value, result, error))
             return false;
+        if (needs_longer_context(result, range.most)) {
+            range.least = larger(result->crashed_context, 2 * value);
+            result->ending = FIT_FOUND;
+            continue;
+        }
         if (result->ending == FIT_CRASHED || result->ending == FIT_INTERRUPTED)
             return true;
         settings->finished(array_last(&result->trials));

@@ -35,6 +35,7 @@ struct fit_result {
     bool discarded_writes;
 
     /* Of the run that crashed or was interrupted. */
+    int64_t crashed_context; /* The context_tokens of the run that crashed. */
     int64_t last_value;
     int wait_status;
     char *output; /* Its last lines, or NULL. */

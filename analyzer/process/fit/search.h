@@ -22,6 +22,7 @@ struct trial {
     int64_t oom_step;        /* Or UNKNOWN. */
     const char *cause;       /* Of its OOM, or NULL. */
     const char *why_partial; /* Of one of its traces, or NULL. */
+    int64_t context_tokens;  /* Of an engine's KV cache, or UNKNOWN. */
     int64_t microseconds;
 };
 

@@ -1,6 +1,7 @@
 #include "process/fit/trial.h"
 
 #include "advice/notes.h"
+#include "inference_facts.h"
 #include "symbols/frame_names.h"
 
 /* Where a failure came before the steps were sure, they may be a model's layers, or the backward
@@ -74,7 +75,7 @@ bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *ca
 {
     trial->fits = true;
     trial->peak_allocated = trial->peak_reserved = trial->capacity = trial->room = UNKNOWN;
-    trial->peak_footprint = trial->oom_step = UNKNOWN;
+    trial->peak_footprint = trial->oom_step = trial->context_tokens = UNKNOWN;
     array_for_each (path, traces) {
         struct trace *trace = trace_open(*path, error);
 
@@ -85,6 +86,8 @@ bool trial_judge(struct trial *trial, const path_list *traces, sentence_list *ca
         struct results *results =
             results_of(trace, &(struct results_options){.device = UNKNOWN, .for_details = true});
         note_steps_and_oom(trial, results);
+        trial->context_tokens =
+            larger(trial->context_tokens, tables_number(&trace->tables, FACT_CACHE_TOKENS));
         if (why_partial(results))
             trial->why_partial = why_partial(results);
         if (note_sizes(trial, results)) {

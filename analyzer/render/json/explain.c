@@ -78,6 +78,7 @@ static void json_oom(struct json *json, struct results *results,
     json_request(json, "tensor", sites, &oom->request);
     json_keepers(json, "kept_by", sites, &explained->kept_by);
     json_idle(json, oom->moment);
+    json_serving(json, oom->moment, sites);
     json_categories(json, "categories", oom->moment->categories);
     if (with_holders) {
         json_holders(json, "stranded_by", oom->moment, sites, TERM_STRANDED, BY_SITE);

@@ -24,6 +24,7 @@ void json_keepers(struct json *json, const char *key, struct sites *sites,
 
 void json_holders(struct json *json, const char *key, const struct moment *moment,
                   struct sites *sites, enum term term, enum grouping grouping);
+void json_serving(struct json *json, const struct moment *moment, struct sites *sites);
 void json_categories(struct json *json, const char *key, const int64_t *bytes);
 
 /* `sites` may be NULL where no finding has a stack. */

@@ -85,6 +85,7 @@ static void json_device(struct json *json, struct results *results,
     json_categories(json, "categories", device->allocated_peak->categories);
     json_holders(json, "sites", device->allocated_peak, sites, TERM_ALLOCATED, BY_SITE);
     json_holders(json, "stranded_by", device->reserved_peak, sites, TERM_STRANDED, BY_SITE);
+    json_serving(json, device->peak, sites);
     json_pools(json, device);
     json_closed_pools(json, device, sites);
     json_advice_fields(json, advice, sites);

@@ -17,6 +17,23 @@ static void json_usage_fields(struct json *json, const struct steps_view *view,
     json_figure(json, "ooms", usage->ooms);
 }
 
+static void json_phases(struct json *json, const struct steps_view *view,
+                        const struct step_row *row)
+{
+    const struct phase_row *phases;
+    const size_t count = step_table_phases(&view->table, row, &phases);
+
+    json_begin_array(json, "phases");
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(json, NULL);
+        json_string(json, "phase", phase_name(phases[i].phase));
+        json_figure(json, "passes", phases[i].passes);
+        json_usage_fields(json, view, &phases[i].usage);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void json_step_rows(struct json *json, const struct steps_view *view, bool between)
 {
     array_for_each (row, &view->table.rows) {
@@ -26,6 +43,8 @@ void json_step_rows(struct json *json, const struct steps_view *view, bool betwe
         json_integer(json, between ? "after_step" : "index", row->number);
         json_seconds(json, "start_seconds", results_time(view->results, row->start_time));
         json_usage_fields(json, view, &row->usage);
+        if (!between)
+            json_phases(json, view, row);
         json_end_object(json);
     }
 }
@@ -49,6 +68,7 @@ void json_step_source_fields(struct json *json, const struct steps *steps)
         [STEPS_FROM_RANGES] = "ranges",
         [STEPS_FROM_UPDATES] = "updates",
         [STEPS_FROM_BACKWARD] = "backward",
+        [STEPS_FROM_REQUESTS] = "requests",
         [STEPS_FROM_REPETITION] = "repetition",
     };
 

@@ -77,6 +77,7 @@ static void print_oom(const struct text_view *view, struct results *results,
     if (oom->device) {
         terminal_blank_line(terminal);
         print_ledger(terminal, ledger, oom->moment, &results->sites);
+        print_serving(terminal, oom->moment, &results->sites);
     }
     if (cause == CAUSE_FRAGMENTATION &&
         !(oom->figures.is_direct && pool_preallocates(&oom->setup))) {
@@ -134,6 +135,7 @@ static void print_headroom(const struct text_view *view, struct results *results
                       COUNT_TEXT(device->retries), plural(device->retries));
     terminal_blank_line(terminal);
     print_ledger(terminal, ledger, device->fullest, &results->sites);
+    print_serving(terminal, device->peak, &results->sites);
     if (device->is_mixed)
         print_live_holders(view, device->fullest, &results->sites);
     print_keepers(view, &results->sites, &explained->kept_by, "Kept now by");

@@ -61,6 +61,10 @@ static void print_answer(const struct terminal *terminal, const struct fit_resul
         terminal_line(terminal, STYLE_BOLD,
                       "The largest that fits is %" PRId64 ": it runs, and %" PRId64 " does not.",
                       result->largest, result->largest + 1);
+    else if (search_is_flat(&result->trials))
+        terminal_line(terminal, STYLE_BOLD,
+                      "Every value fits: memory stops growing well below %" PRId64 ".",
+                      result->largest);
     else
         terminal_line(terminal, STYLE_BOLD, "%" PRId64 " fits, and --max allows no more.",
                       result->largest);

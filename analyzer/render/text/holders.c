@@ -32,6 +32,8 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
         table_cell(table, "%s", cxx_short_name(site.location.function).text);
     if (holder->is_private_pool || detail)
         table_cell(table, "%s", holder->is_private_pool ? "private pool" : detail);
+    else if (holder_is_engines_part(sites, holder))
+        table_cell(table, "%s", category_name(holder->category));
     else if (labels.module_class && !by_model)
         table_cell(table, "%s", labels_module(sites, &labels).text);
     else

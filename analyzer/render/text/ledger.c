@@ -36,9 +36,10 @@ static struct site_text largest_parts(const struct moment *moment, struct sites 
         holders = holders_of(moment, sites, term, term == TERM_DIRECT ? BY_LIBRARY : BY_CATEGORY);
     for (size_t i = 0; i < holders.count && i < NAMED_PARTS; i++) {
         const struct holder *holder = &holders.items[i];
-        const char *name = term == TERM_DIRECT ? site_of(sites, holder->stack).library
-                                               : category_name(holder->category);
+        const char *name = term == TERM_DIRECT ? site_of(sites, holder->stack).library : NULL;
 
+        if (!name && (term != TERM_DIRECT || holder_is_engines_part(sites, holder)))
+            name = category_name(holder->category);
         if (holder->bytes < holders.items[0].bytes / 50)
             break;
         if (holders.count > 1 ||

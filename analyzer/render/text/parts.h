@@ -25,6 +25,10 @@ void print_ledger(const struct terminal *terminal, const struct ledger *ledger,
 void print_holders(const struct text_view *view, const struct moment *moment, struct sites *sites,
                    enum term term);
 /* Who holds the allocated bytes, and the direct ones unless they are slight; the larger first. */
+/* Prints nothing unless a model is being served. */
+void print_serving(const struct terminal *terminal, const struct moment *moment,
+                   struct sites *sites);
+
 void print_live_holders(const struct text_view *view, const struct moment *moment,
                         struct sites *sites);
 void print_modules(const struct text_view *view, const struct moment *moment, struct sites *sites,

@@ -54,8 +54,11 @@ static void print_moment(const struct text_view *view, struct results *results,
                   time_phrase(results, moment->at.time).text, is_placed ? ", at " : "",
                   is_placed ? site_with_source(&results->sites, moment->at.stack).text : "");
     print_ledger(&view->terminal, ledger, moment, &results->sites);
+    if (moment == device->peak)
+        print_serving(&view->terminal, moment, &results->sites);
     print_live_holders(view, moment, &results->sites);
-    if (ledger->stranded >= ledger->reserved / 100 && !pool_preallocates(&device->setup))
+    if (ledger->stranded >= (ledger->reserved + known_or(ledger->direct, 0)) / 100 &&
+        !pool_preallocates(&device->setup))
         print_holders(view, moment, &results->sites, TERM_STRANDED);
     print_holders(view, moment, &results->sites, TERM_PENDING);
     print_holders(view, moment, &results->sites, TERM_MANAGED);

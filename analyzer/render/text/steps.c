@@ -15,6 +15,8 @@ static struct site_text describe_source(struct results *results, const struct st
     else if (steps->source == STEPS_FROM_RANGES)
         snprintf(text.text, sizeof text.text, "from the program's ranges, such as \"%.160s\"",
                  tables_string(results->sites.tables, steps->range_name));
+    else if (steps->source == STEPS_FROM_REQUESTS)
+        snprintf(text.text, sizeof text.text, "from the requests to the model%.200s", place.text);
     else if (steps->source == STEPS_FROM_REPETITION)
         snprintf(text.text, sizeof text.text, "inferred from the allocation that recurs%.200s",
                  place.text);
@@ -85,17 +87,33 @@ static struct table begin_table(const struct step_table *steps, const char *colu
     return table;
 }
 
+static void add_phase_cell(struct table *table, const struct phase_row *phase)
+{
+    if (phase && phase->passes > 1)
+        table_cell(table, "%s, %s passes", phase_name(phase->phase), COUNT_TEXT(phase->passes));
+    else
+        table_cell(table, "%s", phase ? phase_name(phase->phase) : "");
+}
+
 static void add_step(struct table *table, const struct step_table *steps,
                      const struct step_row *row, int64_t highest)
 {
+    const struct phase_row *phases;
+    const size_t phase_count = step_table_phases(steps, row, &phases);
+
     if (!row->is_between)
         table_cell(table, "%s", COUNT_TEXT(row->number));
     else if (row->number == 0)
         table_cell(table, "%s", steps->rows.count > 1 ? "before" : "all");
     else
         table_cell(table, "%s", row == array_last(&steps->rows) ? "after" : "between");
-    table_cell(table, "%s", "");
+    add_phase_cell(table, phase_count == 1 ? phases : NULL);
     add_usage(table, steps, &row->usage, highest);
+    for (size_t i = 0; phase_count > 1 && i < phase_count; i++) {
+        table_cell(table, "%s", "");
+        add_phase_cell(table, &phases[i]);
+        add_usage(table, steps, &phases[i].usage, highest);
+    }
 }
 
 static const struct step_row *highest_row(const struct step_table *steps)
@@ -115,7 +133,7 @@ static void print_rows(const struct text_view *view, const struct step_table *st
 {
     const struct step_row *highest = highest_row(steps);
     const size_t count = steps->rows.count, edge = view->rows / 3 + 1;
-    struct table table = begin_table(steps, "rrrrrbrrrl", "step", "");
+    struct table table = begin_table(steps, "rlrrrbrrrl", "step", "");
     size_t left_out = 0, ooms = 0;
     bool was_shown = true;
 

@@ -86,4 +86,4 @@ static bool attach(void)
     return plugin.path && is_done;
 }
 
-const struct adapter jax_adapter = {attach, NULL};
+const struct adapter jax_adapter = {.attach = attach};

@@ -43,4 +43,4 @@ static bool attach(void)
     return true;
 }
 
-const struct adapter tensorflow_adapter = {attach, NULL};
+const struct adapter tensorflow_adapter = {.attach = attach};

@@ -80,4 +80,4 @@ static bool attach(void)
     return true;
 }
 
-const struct adapter cupy_adapter = {attach, NULL};
+const struct adapter cupy_adapter = {.attach = attach};

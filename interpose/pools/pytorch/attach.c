@@ -117,6 +117,13 @@ static uint32_t claim_call(const struct device *device)
     return torch_pool_on(device);
 }
 
+static bool (*grad_is_enabled)(void);
+
+bool torch_grad_is_off(void)
+{
+    return grad_is_enabled && !grad_is_enabled();
+}
+
 void torch_describe(void)
 {
     static PER_PROCESS bool has_version;
@@ -154,6 +161,7 @@ static void attach_to_allocator(struct torch_library *library, void *handle, voi
     library->virtual_table = symbol_table_find(&library->symbols, "_ZTVN" NATIVE_ALLOCATOR "E");
     torch.module = library->module;
     torch.current_stream = loader_symbol(handle, "_ZN3c104cuda20getCurrentCUDAStreamEa");
+    grad_is_enabled = loader_symbol(handle, "_ZN3c108GradMode10is_enabledEv");
     torch.stream_handle = loader_symbol(handle, "_ZNK3c104cuda10CUDAStream6streamEv");
     if (!torch_tracker_find(library) && !torch_deferred_frees_attach(library))
         record_note("This PyTorch does not show deferred frees, so they count as done at once.");
@@ -229,4 +237,4 @@ static bool attach(void)
     return true;
 }
 
-const struct adapter pytorch_adapter = {attach, claim_call};
+const struct adapter pytorch_adapter = {.attach = attach, .claim_call = claim_call};

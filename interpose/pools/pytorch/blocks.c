@@ -2,9 +2,11 @@
  * holds its own lock as it does so, which keeps the records of one device in their true order. */
 #include <stdatomic.h>
 
+#include "inference_facts.h"
 #include "pools/pytorch/pytorch.h"
 #include "probe/looks.h"
 #include "stack/stack.h"
+#include "writer/definitions.h"
 #include "writer/recorder.h"
 
 #define DEVICE_TYPE_CUDA 1
@@ -21,6 +23,7 @@ static void (*real_report_oom)(int64_t size, size_t allocated, size_t reserved,
                                struct torch_device device);
 
 static PER_PROCESS _Atomic uint32_t pools[MOST_DEVICES];
+static PER_PROCESS bool was_without_grad; /* At the latest OOM. */
 
 __thread struct torch_progress torch_progress;
 
@@ -133,7 +136,12 @@ void torch_record_oom(int ordinal, uint64_t size, const struct vrt_pool_totals *
                                     .pool_totals = {pool, totals->allocated, totals->reserved}});
     size = this_request.size ? this_request.size : size;
     this_request.layer = torch_layer_of_request(true);
+
+    const bool is_without_grad = torch_grad_is_off();
     recorder_lock();
+    if (is_without_grad != was_without_grad)
+        define_number_property(FACT_FAILED_WITHOUT_GRAD, is_without_grad);
+    was_without_grad = is_without_grad;
     this_request.shape = torch_shape_of(size, true);
     recorder_unlock();
     pool_record_oom(device, pool, size, torch_maybe_limit(device));

@@ -38,7 +38,8 @@ struct symbol torch_method(const struct torch_library *library, const char *name
 bool torch_wrap_method(const struct torch_library *library, const char *name, void *wrapper,
                        void *original);
 
-void torch_describe(void); /* The version and the settings. With the lock. */
+bool torch_grad_is_off(void); /* For this thread. */
+void torch_describe(void);    /* The version and the settings. With the lock. */
 
 /* libstdc++'s std::function. */
 struct std_function {

@@ -49,7 +49,7 @@ static void the_first_rule_that_holds_is_the_cause(void **state)
                                       UNKNOWN,
                                       bytes_of(example->needed),
                                       bytes_of(example->limit),
-                                      ledger_unknown()};
+                                      .ledger = ledger_unknown()};
 
         figures.ledger.capacity = bytes_of(example->capacity);
         figures.ledger.free = bytes_of(example->free);

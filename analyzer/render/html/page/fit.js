@@ -114,7 +114,7 @@ function fitVerdict({ ending, largest, steps, trials }) {
   /** @type {Record<string, string>} */
   const headlines = {
     found: `The largest that fits is ${countText(largest)}`,
-    at_most: `${countText(largest)} fits, and --max allows no more`,
+    at_most: `${countText(largest)} fits, and nothing larger was tried`,
     nothing_fits: "Nothing fits",
     flat: "GPU memory does not grow with {}: check that the program uses that argument",
   };

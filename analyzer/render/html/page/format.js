@@ -68,5 +68,5 @@ export function positionText(time, event, precision) {
 
 /** @param {string} key */
 export function keyText(key) {
-  return key.replace(/_/g, " ");
+  return key === "kv_cache" ? "KV cache" : key.replace(/_/g, " ");
 }

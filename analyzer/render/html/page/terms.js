@@ -10,6 +10,7 @@ export const CATEGORIES = [
   "other",
   "optimizer_state",
   "gradients",
+  "kv_cache",
   "activations",
   "temporaries",
 ];
