@@ -34,6 +34,11 @@ def _leads_to(value: object, addresses: set[int], depth: int = 2) -> bool:
     return any(_leads_to(item, addresses, depth - 1) for item in inner[:_FEW])
 
 
+def _unnamed(container: object, is_whole: bool = False) -> Root:
+    path = f"a {name_of(type(container))} without a name, such as a comprehension's"
+    return Root(path, is_whole=is_whole)
+
+
 def add_unnamed_containers(walk: Walk, addresses: set[int]) -> None:
     """What a comprehension has collected so far is only on the interpreter's stack."""
     candidates = [
@@ -51,8 +56,7 @@ def add_unnamed_containers(walk: Walk, addresses: set[int]) -> None:
     del candidates
     for index in range(min(len(found), _FEW)):
         if all(holder is found for holder in gc.get_referrers(found[index])):
-            kind = name_of(type(found[index]))
-            walk.add(found[index], Root(f"a {kind} without a name, such as a comprehension's"))
+            walk.add(found[index], _unnamed(found[index]))
     walk.spread()
 
 
@@ -145,7 +149,7 @@ def _add_roots(tracer: Tracer, walk: Walk, values: list[Any], held: list[Any]) -
     bare = {id(value): value for value in held if is_a(value, tensors.Tensor)}
     for value in held:
         if id(value) not in bare:
-            walk.add(value, root)
+            walk.add(value, _unnamed(value, is_whole=True) if type(value) is list else root)
     walk.spread()
 
     rest = [value for value in values if id(value) not in walk.parents]

@@ -154,6 +154,17 @@ def test_growth_that_no_one_site_shows_in_each_step(cases, case, mark, kind, rat
     assert leak["bytes_per_step"] == pytest.approx(rate, rel=0.01)
 
 
+def test_a_short_list_without_a_name_is_not_taken_for_a_hooks(cases):
+    (oom,) = vramtrace_json("explain", cases["short_comprehension"][0])["ooms"]
+    (text,) = (keeper["text"] for keeper in oom["kept_by"] if keeper["kind"] == "graph")
+    assert text == "a list without a name, such as a comprehension's, through its autograd graph"
+
+
+def test_what_a_loader_has_pinned_ahead_is_no_leak(cases):
+    leaks = vramtrace_json("leaks", cases["pinned_ahead"][0])["leaks"]
+    assert [leak["line"] for leak in leaks] == [marked_line(CASES, "batches")]
+
+
 def test_an_object_that_only_a_hook_refers_to(cases):
     keeper = vramtrace_json("leaks", cases["hook_in_a_cycle"][0])["leaks"][0]["kept_by"][0]
     assert (keeper["kind"], keeper["path"]) == ("graph", "Saliency.features")

@@ -103,6 +103,12 @@ static bool batches_grow(const struct step_totals *totals, const struct site_his
 }
 
 /* A loader's own queue has the batches that it has pinned ahead. */
+static bool is_a_loaders(const struct keeper *keeper)
+{
+    return strstr(keeper->path, "._data_queue") || strstr(keeper->path, "._task_info") ||
+           strcmp(keeper->function, "_pin_memory_loop") == 0;
+}
+
 static bool is_in_a_container(const struct step_totals *totals, const struct site_history *history,
                               const struct growth *growth)
 {
@@ -110,8 +116,7 @@ static bool is_in_a_container(const struct step_totals *totals, const struct sit
         array_for_each (share, &part->shares) {
             const struct keeper keeper = keeper_of(totals->sites, share);
 
-            if (*keeper.container && !strstr(keeper.path, "._data_queue") &&
-                !strstr(keeper.path, "._task_info") &&
+            if (*keeper.container && !is_a_loaders(&keeper) &&
                 share->blocks >= larger(2, (int64_t)growth->rises / 3))
                 return true;
         }

@@ -3,11 +3,13 @@
 import contextlib
 import gc
 import json
+import multiprocessing
 import os
 import runpy
 import sys
 import tempfile
 import threading
+import time
 import weakref
 
 import torch
@@ -263,6 +265,12 @@ def comprehension():
     return len([torch.empty(MIB, device="cuda") for _ in marked_steps(40)])
 
 
+def short_comprehension():
+    weight = torch.empty(100 * MIB, device="cuda", requires_grad=True)
+    with contextlib.suppress(torch.cuda.OutOfMemoryError):
+        return len([weight.exp().sum() for _ in range(3)])
+
+
 def generated_code():
     kept, x = [], torch.empty(MIB, device="cuda")
     with tempfile.TemporaryDirectory() as folder:
@@ -279,6 +287,28 @@ def pinned_now_and_then():
         x = torch.empty(MIB, device="cuda")
         if step % 3 == 0:
             staged.append(torch.empty_like(x, device="cpu", pin_memory=True))  # mark: pinned
+
+
+def pinned_ahead():
+    """The batches come in bursts, so the loader's queue grows until the end."""
+
+    class Bursts(torch.utils.data.IterableDataset):
+        def __iter__(self):
+            for count in (1, 1, 4, 4, 4, 4):
+                go_on.acquire()
+                yield from torch.zeros(count, MIB)
+
+    go_on, kept = multiprocessing.Semaphore(0), []
+    loader = torch.utils.data.DataLoader(
+        Bursts(), None, num_workers=1, prefetch_factor=32, pin_memory=True,
+        multiprocessing_context="fork",
+    )  # fmt: skip
+    batches = iter(loader)
+    for step in marked_steps(12):
+        if step % 2 == 0:
+            go_on.release()
+            time.sleep(0.2)
+        kept.append((next(batches) if step % 2 else torch.zeros(MIB)).cuda())  # mark: batches
 
 
 def kept_graphs():
