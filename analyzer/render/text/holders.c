@@ -26,7 +26,8 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
     if (by_model)
         table_cell(table, "%s%sfrom %s", site.model.class_name, *site.model.class_name ? ", " : "",
                    location_place(&site.location).text);
-    else if (*source.text || strcmp(site.location.function, "<module>") == 0)
+    else if (*source.text || strcmp(site.location.function, "<module>") == 0 ||
+             strcmp(site.location.function, location_place(&site.location).text) == 0)
         table_cell(table, "%s", source.text);
     else
         table_cell(table, "%s", cxx_short_name(site.location.function).text);
