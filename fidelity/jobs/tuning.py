@@ -1,17 +1,19 @@
 """The steps of torchtune's table of savings: Llama 3.2 3B on two sequences of 4,096 tokens."""
 
 import torch
-from torchtune import training
-from torchtune.models.llama3_2 import llama3_2_3b, lora_llama3_2_3b
-from torchtune.modules import TransformerSelfAttentionLayer
-from torchtune.modules.loss import CEWithChunkedOutputLoss
-from torchtune.modules.peft import get_adapter_params, set_trainable_params
 
 from .meters import peak
 
 
 def active_peak(frugal: bool = False, lora: bool = False) -> float:
     """`frugal` compiles, chunks the loss and checkpoints. `lora` also offloads activations."""
+    # Importing torchtune starts CUDA, which has to wait until the job has forked.
+    from torchtune import training
+    from torchtune.models.llama3_2 import llama3_2_3b, lora_llama3_2_3b
+    from torchtune.modules import TransformerSelfAttentionLayer
+    from torchtune.modules.loss import CEWithChunkedOutputLoss
+    from torchtune.modules.peft import get_adapter_params, set_trainable_params
+
     with torch.device("cuda"), training.set_default_dtype(torch.bfloat16):
         adapted = ["q_proj", "v_proj", "output_proj"]
         model = lora_llama3_2_3b(adapted, True, lora_rank=64) if lora else llama3_2_3b()

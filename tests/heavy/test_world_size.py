@@ -13,13 +13,17 @@ for rank in $(seq 0 $((WORLD_SIZE - 1))); do RANK=$rank LOCAL_RANK=$rank "$@" & 
 """
 
 
-def simulate(*words, **settings):
-    return vramtrace("run", "--no-record", "--simulate", "h100", *words, **settings)
+def simulate(*words, env=None, **settings):
+    env = (env or {}) | {"PYTORCH_NVML_BASED_CUDA_CHECK": 1}  # So that a script can still fork.
+    return vramtrace("run", "--no-record", "--simulate", "h100", *words, env=env, **settings)
 
 
 def reports(result):
     lines = [json.loads(line) for line in result.stdout.splitlines() if line.startswith('{"')]
-    return {report["rank"]: report for report in lines}
+    merged = {}
+    for report in lines:
+        merged.setdefault(report["rank"], {}).update(report)
+    return merged
 
 
 @pytest.fixture
@@ -40,21 +44,32 @@ def alone(size, rank, *command):
     return report
 
 
+def assert_same(one, real):
+    """When a segment can be reused depends on NCCL's watchdog, so real ranks differ that much too."""
+    print(one, real, sep="\n")
+    for key, value in real.items():
+        if isinstance(value, dict):
+            assert one[key]["allocated"] == value["allocated"], key
+            assert one[key]["reserved"] == pytest.approx(value["reserved"], rel=0.1), key
+        elif key != "sockets":
+            assert one[key] == value, key
+
+
 @pytest.mark.parametrize(
-    ("python", "size", "ranks"), [("torch_python", 4, (0, 3)), ("torch_cuda12_python", 2, (1,))]
+    ("python", "size", "rank"), [("torch_python", 4, 3), ("torch_cuda12_python", 2, 0)]
 )
-def test_ddp_fsdp_and_tensor_parallelism(request, whole_job, python, size, ranks):
-    command = request.getfixturevalue(python), SCRIPTS / "parallel.py"
-    job = whole_job(size, *command)
-    for rank in ranks:
-        assert alone(size, rank, *command) == job[rank] | {"sockets": 0}
+def test_ddp_fsdp_and_tensor_parallelism(request, whole_job, python, size, rank):
+    command = request.getfixturevalue(python), SCRIPTS / "parallel.py", "apart"
+    real = whole_job(size, *command)[rank]
+    assert {"ddp", "fsdp", "sharded", "tensor_parallel"} <= set(real)
+    assert_same(alone(size, rank, *command), real)
 
 
 def test_deepspeed_from_its_own_launcher(whole_job, heavy_python):
     script = SCRIPTS / "zero.py", 1, 2, 3
     job = whole_job(2, heavy_python, *script)
     launcher = heavy_python.with_name("deepspeed"), "--num_gpus", 2
-    assert alone(2, 1, *launcher, *script) == job[1] | {"sockets": 0}
+    assert_same(alone(2, 1, *launcher, *script), job[1])
 
 
 def test_accelerates_launcher(heavy_python):

@@ -36,7 +36,7 @@ def test_sharding_saves_the_optimizers_state(job):
     told = job.printed()
     weights = 4 * (3 * 2 * 1024 * 2048 + 1024 * 1001)
     for way in "fsdp", "sharded", "tensor_parallel":
-        assert told[way][0] < told["ddp"][0] - 2 * weights
+        assert told[way]["allocated"] < told["ddp"]["allocated"] - 2 * weights
 
 
 def test_the_report_names_the_rank_and_misses_no_other(job):

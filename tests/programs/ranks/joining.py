@@ -20,6 +20,13 @@ def join(backend, **options):
     distributed.init_process_group(backend, **options)
 
 
+def peaks():
+    return {
+        "allocated": torch.cuda.max_memory_allocated(),
+        "reserved": torch.cuda.max_memory_reserved(),
+    }
+
+
 def network_sockets():
     held = {os.path.realpath(path).rpartition("/")[2] for path in Path("/proc/self/fd").iterdir()}
     tables = [path for name in ("tcp", "tcp6") if (path := Path("/proc/net", name)).exists()]

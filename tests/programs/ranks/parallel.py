@@ -1,10 +1,12 @@
 """Trains one small model in each of PyTorch's ways, on however many ranks the environment names."""
 
 import gc
+import importlib
 import os
+import sys
 
 import torch
-from joining import join, report
+from joining import join, peaks, report
 from torch import distributed, nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
@@ -50,7 +52,7 @@ def peaks_of(wrap):
         optimizer.zero_grad()
         network(torch.randn(512, 1024, device=device)).sum().backward()
         optimizer.step()
-    return [torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()]
+    return peaks()
 
 
 def exchanges():
@@ -72,12 +74,25 @@ def exchanges():
     ]
 
 
+def work(ways):
+    torch.cuda.set_device(device)
+    join("cpu:gloo,cuda:nccl", device_id=device)
+    report({"exchanges": exchanges()} | {wrap.__name__: peaks_of(wrap) for wrap in ways})
+    distributed.destroy_process_group()
+
+
+WAYS = fsdp, sharded, tensor_parallel, ddp
 device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-torch.cuda.set_device(device)
-join("cpu:gloo,cuda:nccl", device_id=device)
-size = distributed.get_world_size()
-results = {"exchanges": exchanges()}
-# DDP comes last, since NCCL's watchdog lets go of its last bucket at a time of its own.
-results |= {wrap.__name__: peaks_of(wrap) for wrap in (fsdp, sharded, tensor_parallel, ddp)}
-report(results)
-distributed.destroy_process_group()
+size = int(os.environ["WORLD_SIZE"])
+if "apart" in sys.argv:
+    # NCCL's watchdog frees one way's last tensors at a time of its own, in the next way's peak.
+    importlib.import_module("torch._dynamo")
+    for way in WAYS:
+        if os.fork() == 0:
+            if "MEETING" in os.environ:
+                os.environ["MEETING"] += way.__name__
+            work([way])
+            os._exit(0)
+        os.wait()
+else:
+    work(WAYS)

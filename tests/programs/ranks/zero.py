@@ -6,7 +6,7 @@ import os
 
 import deepspeed
 import torch
-from joining import join, report
+from joining import join, peaks, report
 from torch import nn
 
 parser = argparse.ArgumentParser()
@@ -37,7 +37,7 @@ def peaks_of(stage):
         batch = torch.randn(2, 256, 1024, device="cuda", dtype=torch.bfloat16)
         engine.backward(engine(batch).float().mean())
         engine.step()
-    return [torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()]
+    return peaks()
 
 
 report({f"stage{stage}": peaks_of(stage) for stage in args.stages})
