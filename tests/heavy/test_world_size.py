@@ -45,7 +45,7 @@ def alone(size, rank, *command):
 
 
 def assert_same(one, real):
-    """When a segment can be reused depends on NCCL's watchdog, so real ranks differ that much too."""
+    """When a segment can be reused depends on NCCL's watchdog, so real ranks differ too."""
     print(one, real, sep="\n")
     for key, value in real.items():
         if isinstance(value, dict):
