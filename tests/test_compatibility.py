@@ -67,6 +67,7 @@ RELEASED_KEYS = {
         oversubscribed_bytes unmapped_bytes""",
     "frame": "file line function module address",
     "site": f"{SITE} module address",
+    "readback": f"{SITE} use reader",
     "holder": f"{HOLDER} frames",
     "strander": f"{HOLDER} frames live_bytes in_private_pool",
     "keeper": "path bytes kind text function container blocks limit seen_at seconds",
@@ -170,7 +171,8 @@ RELEASED_KEYS = {
 SHARED = {
     "ledger": "ledger",
     "site": "site",
-    "readbacks": "site",
+    "readbacks": "readback",
+    "reader": "frame",
     "frames": "frame",
     "model": "frame",
     "fixes": "fix",

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import PROGRAMS, vramtrace
+from support import PROGRAMS, vramtrace, vramtrace_json
 
 SCRIPTS = PROGRAMS / "values"
 CARD = ["--no-record", "--simulate", "a100-40gb"]
@@ -38,3 +38,15 @@ def test_compiled_kernels_lose_only_what_they_are_given(heavy_python, tmp_path):
     env = dict.fromkeys(["TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"], tmp_path)
     result = vramtrace("run", *CARD, heavy_python, SCRIPTS / "foreign.py", "--triton", env=env)
     assert json.loads(result.stdout) == {"triton_kernel": [0, 5], "compiled": [0, 5]}
+
+
+@pytest.mark.parametrize(("kind", "least"), [("generate", 202), ("lora", 6)])
+def test_what_fit_certifies_runs_to_its_end_and_the_next_does_not(heavy_python, kind, least):
+    card = ["--simulate", "a10g", "--capacity", "2GiB"]
+    job = [heavy_python, SCRIPTS / "sized.py", kind]
+    largest = vramtrace_json("fit", *card, "--min", least, *job, "{}")["largest"]
+    vramtrace("run", "--no-record", *card, *job, largest)
+    assert (
+        "out of memory"
+        in vramtrace("run", "--no-record", *card, *job, largest + 1, status=1).stderr
+    )

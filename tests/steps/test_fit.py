@@ -184,7 +184,20 @@ def test_nothing_fits_a_leak_without_end(program):
 
 def test_fit_follows_a_cache_that_grows_beneath_an_earlier_peak(torch_python):
     command = [torch_python, PROGRAMS / "steps" / "decoding.py", 2500, "{}"]
-    result = vramtrace_json("fit", *CARD, "--min", 9, "--max", 13, *command)
+    result = vramtrace_json("fit", *CARD, "--min", 12, "--max", 13, *command)
     (best,) = (trial for trial in result["trials"] if trial["value"] == result["largest"])
     assert result["ending"] == "found"
     assert best["peak_allocated_bytes"] >= result["largest"] * 2500 * 64 * 1024
+
+
+def test_checkpointed_passes_are_grouped_by_their_updates(record, torch_python):
+    (device,) = record(torch_python, GROUPED, "many", 2, 1).json("steps")["devices"]
+    assert (device["step_count"], device["passes_per_step"]) == (2, 300)
+
+
+def test_fit_waits_for_the_optimizers_state(torch_python):
+    command = [torch_python, GROUPED, "skipping", FOREVER, "{}"]
+    (trial,) = vramtrace_json("fit", *CARD, "--max", 1, *command)["trials"]
+    weights = 3 * 2 * 1024 * 8192 * 4
+    assert trial["step_count"] > 7
+    assert trial["peak_allocated_bytes"] > 4 * weights

@@ -3,7 +3,7 @@
 /* An inner loop with this many turns is the main one, and the outer loop is its epochs. */
 #define INNER_LOOP_TURNS 5
 
-/* Updates further apart than this are something else, such as the end of an epoch. */
+/* Without an optimizer in sight, updates further apart are something else, such as epochs. */
 #define MOST_PASSES_PER_STEP 256
 
 /* A stretch between gaps with less than this share of the longest's visits was kept for an OOM or a
@@ -122,12 +122,14 @@ static int64_t passes_per_update(const visit_list *visits, const struct pattern 
         pacer.updated |= pacer.passes && shows_update(visit);
         /* Gradients also go when training is over, which counts only if it goes on. */
         if (pacer.updated && (is_pace || visit->role == ROLE_OPTIMIZER)) {
+            if (pacer.passes > MOST_PASSES_PER_STEP && visit->role != ROLE_OPTIMIZER)
+                return 0;
             most = larger(most, pacer.passes);
             pacer = (struct pacer){0};
         }
         pacer.passes += is_pace;
     }
-    return most <= MOST_PASSES_PER_STEP ? most : 0;
+    return most;
 }
 
 /* Where the loop's body is one call of a model, that call's layers look like turns of the loop.

@@ -4,6 +4,7 @@
 
 #include "analysis/ooms.h"
 #include "analysis/steps/cutter.h"
+#include "analysis/steps/gradients.h"
 #include "analysis/steps/marks.h"
 #include "analysis/steps/requests.h"
 
@@ -20,6 +21,7 @@ struct lane {
 struct step_finder {
     struct call_paths paths;
     struct marks marks;
+    struct gradients gradients;
     struct requests requests;
     visit_list visits;
     struct lane lanes[2];
@@ -27,8 +29,8 @@ struct step_finder {
     struct cutter cutter;   /* and where that stands. */
     uint64_t time, first_gap_event, last_gap_event;
     bool has_backward, has_python;
-    bool lacks_stacks;                 /* So nothing can be seen to recur. */
-    bool has_freed, dropped_gradients; /* Since the latest visit began. */
+    bool lacks_stacks; /* So nothing can be seen to recur. */
+    bool has_freed;    /* Since the latest visit began. */
     bool has_ended, ended_in_failure;
 };
 
@@ -125,6 +127,8 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
     }
     if (finder->visits.count == MOST_VISITS)
         drain_visits(finder);
+
+    const bool is_after_update = gradients_were_dropped(&finder->gradients, model);
     array_push(&finder->visits, (struct visit){.event = model->event_number,
                                                .time = model->time,
                                                .last_time = model->time,
@@ -136,9 +140,9 @@ static void observe_allocation(struct step_finder *finder, const struct model *m
                                                .novelty = novelty,
                                                .in_side_thread = path->in_side_thread,
                                                .after_free = finder->has_freed,
-                                               .after_update = finder->dropped_gradients});
+                                               .after_update = is_after_update});
     *lane = (struct lane){finder->visits.count, path->key, path->signature, false};
-    finder->has_freed = finder->dropped_gradients = false;
+    finder->has_freed = false;
     finder->has_backward |= role == ROLE_BACKWARD;
     finder->has_python |= path->has_python;
     finder->lacks_stacks = model->trace->lacks & TRACE_LACKS_STACKS;
@@ -150,10 +154,7 @@ static void observe_free(struct step_finder *finder, const struct model *model,
     const struct block *block = model->freed;
 
     finder->has_freed = true;
-    /* The autograd thread frees its own temporaries, and zero_grad() the gradients. */
-    if (event->thread != block->thread &&
-        call_path_of(&finder->paths, block->stack)->role == ROLE_BACKWARD)
-        finder->dropped_gradients = true;
+    gradients_note_free(&finder->gradients, &finder->paths, model, event);
     if (!finder->lanes[0].visit)
         return;
 
@@ -168,6 +169,7 @@ static void observe_free(struct step_finder *finder, const struct model *model,
 static void observe_gap(struct step_finder *finder, const struct model *model)
 {
     finder->last_gap_event = model->event_number;
+    finder->gradients = (struct gradients){.last_update = model->event_number};
     if (!finder->first_gap_event)
         finder->first_gap_event = model->event_number;
     if (finder->visits.count == MOST_VISITS)
@@ -175,7 +177,7 @@ static void observe_gap(struct step_finder *finder, const struct model *model)
     array_push(&finder->visits,
                (struct visit){.event = model->event_number, .role = ROLE_BUILDING, .is_gap = true});
     finder->lanes[0].visit = finder->lanes[1].visit = 0;
-    finder->has_freed = finder->dropped_gradients = false;
+    finder->has_freed = false;
 }
 
 void step_finder_observe(struct step_finder *finder, const struct model *model,
@@ -189,6 +191,7 @@ void step_finder_observe(struct step_finder *finder, const struct model *model,
     if (model->allocated || is_failure) {
         finder->ended_in_failure = is_failure;
         observe_allocation(finder, model, (uint32_t)model->stack);
+        gradients_note_allocation(&finder->gradients, &finder->paths, model);
     } else if (model->freed || event->kind == VRT_LAUNCHES) {
         finder->lanes[0].has_worked = finder->lanes[1].has_worked = true;
         if (model->freed)

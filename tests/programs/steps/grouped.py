@@ -29,7 +29,7 @@ def one_pass():
     # Checkpointing needs an input with a gradient, which is then freed after every pass.
     hidden = torch.empty(rows, 1024, device="cuda", requires_grad=True)
     for layer in layers:
-        hidden = checkpoint(layer, hidden, use_reentrant=kind == "reentrant")
+        hidden = checkpoint(layer, hidden, use_reentrant=kind == "many")
     hidden.sum().backward()
 
 
