@@ -184,7 +184,7 @@ def test_nothing_fits_a_leak_without_end(program):
 
 def test_fit_follows_a_cache_that_grows_beneath_an_earlier_peak(torch_python):
     command = [torch_python, PROGRAMS / "steps" / "decoding.py", 2500, "{}"]
-    result = vramtrace_json("fit", *CARD, "--min", 12, "--max", 13, *command)
+    result = vramtrace_json("fit", *CARD, "--min", 10, "--max", 11, *command)
     (best,) = (trial for trial in result["trials"] if trial["value"] == result["largest"])
     assert result["ending"] == "found"
     assert best["peak_allocated_bytes"] >= result["largest"] * 2500 * 64 * 1024
