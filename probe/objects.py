@@ -96,6 +96,7 @@ def is_users_file(path: object) -> bool:
         and path not in ("_ops.py", "_classes.py")  # What torch.ops and torch.classes claim.
         and "-packages/" not in path
         and "/torchinductor_" not in path
+        and "/vramtrace/_" not in path  # The notebook's magic, when it is run from a checkout.
         and not path.startswith((_standard_library, "<frozen", "<eval_with_key", _probe_folder))
     )
 

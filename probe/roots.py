@@ -22,6 +22,8 @@ _NOTEBOOK_INNARDS = re.compile(r"get_ipython|exit|quit|open|In|_(i+|oh|dh|ih|i?\
 
 
 def _traceback_of(exception: object) -> Any:
+    if not is_a(exception, BaseException):
+        return None
     return BaseException.__dict__["__traceback__"].__get__(exception)
 
 
@@ -67,7 +69,7 @@ class Roots:
                 frame = frame.f_back
             if not any(frame is here for frame in stack):
                 frames[:0] = reversed(stack)
-        entry: TracebackType | None = None if fatal is None else _traceback_of(fatal)
+        entry: TracebackType | None = _traceback_of(fatal)
         while entry is not None:
             frames.append(entry.tb_frame)
             entry = entry.tb_next
@@ -93,8 +95,12 @@ class Roots:
         for frame in self.frames:
             if is_users_file(frame.f_code.co_filename) and id(frame.f_globals) not in walk.parents:
                 scripts[id(frame.f_globals)] = frame.f_globals
-        for fenced in (*scripts.values(), *self.frames, *(each for each, _ in self.exceptions)):
+        for fenced in (*scripts.values(), *self.frames):
             walk.fence(fenced)
+        # A notebook's shell has the last traceback too, under a name that would say less.
+        for exception, _ in self.exceptions:
+            walk.fence(exception)
+            walk.fence(_traceback_of(exception))
 
         for space in scripts.values():
             for name, value in entries(space):
@@ -123,6 +129,7 @@ class Roots:
         walk.resume(SIZED)
         for exception, origin in self.exceptions:
             walk.add_past_fence(exception, Root("", origin=origin, kind=EXCEPTION))
+            walk.add_past_fence(_traceback_of(exception), exception)
         walk.resume(TRACEBACK)
 
     def add_libraries(self, walk: Walk) -> None:

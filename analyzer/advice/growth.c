@@ -27,6 +27,18 @@ static bool is_of_cache(const struct subject *subject)
     return sites_facts(subject->sites, subject->leak->stack)->activity == ACTIVITY_CACHING;
 }
 
+/* Of a cycle's tensors, the newest are still in a variable, and that one is not at fault. */
+static bool has_keeper_to_mend(const struct subject *subject)
+{
+    const struct leak *leak = subject->leak;
+
+    if (!leak->kept_by.count || is_of_cache(subject) || vrt_is_on_host(leak->memory))
+        return false;
+    if (leak->kind == LEAK_SAWTOOTH && leak->is_collected)
+        return keeper_of(subject->sites, leak->kept_by.items).kind == VRT_KEEPER_GARBAGE;
+    return leak->kind != LEAK_GROWING_BLOCK && leak->kind != LEAK_PRIVATE_POOLS;
+}
+
 static void add_leak(struct advice *advice, const struct subject *subject, char *pattern,
                      const char *doubt, const char *fix)
 {
@@ -43,8 +55,7 @@ static void add_leak(struct advice *advice, const struct subject *subject, char 
                            : "",
         doubt);
     free(pattern);
-    if (leak->kept_by.count && leak->kind != LEAK_GROWING_BLOCK && !is_of_cache(subject) &&
-        leak->kind != LEAK_PRIVATE_POOLS && !vrt_is_on_host(leak->memory)) {
+    if (has_keeper_to_mend(subject)) {
         char *remedy = keeper_remedy(subject->sites, leak->kept_by.items);
 
         advice_add_fix(advice, NULL, "%s", remedy);

@@ -271,6 +271,16 @@ struct site_text location_place(const struct location *location)
     return result;
 }
 
+struct site_text location_function(const struct location *location)
+{
+    struct site_text text = {""};
+
+    site_text_add(&text, "", "%s",
+                  location->is_python ? location->function
+                                      : cxx_short_name(location->function).text);
+    return text;
+}
+
 struct site_text location_text(const struct location *location)
 {
     if (location->is_cut)
@@ -283,7 +293,7 @@ struct site_text location_text(const struct location *location)
 
     if (*location->function && strcmp(location->function, "<module>") != 0)
         site_text_add(&result, " ", "in %s%s%s", class_name, *class_name ? "." : "",
-                      cxx_short_name(location->function).text);
+                      location_function(location).text);
     return result;
 }
 

@@ -91,7 +91,9 @@ void site_text_add(struct site_text *text, const char *separator, const char *fo
 const char *location_package(const struct location *location);
 
 struct site_text location_place(const struct location *location); /* train.py:41 */
-struct site_text location_text(const struct location *location);  /* train.py:41 in main */
+/* A C++ function's name is shortened. */
+struct site_text location_function(const struct location *location);
+struct site_text location_text(const struct location *location); /* train.py:41 in main */
 struct site_text site_text(const struct site *site); /* train.py:41 in main (AddmmBackward0) */
 
 /* For use as a printf argument. */

@@ -198,7 +198,7 @@ def test_the_page_has_what_the_text_says_of_the_job(show, tmp_path):
     (tmp_path / "job").mkdir()
     for rank, size in enumerate([GIB, GIB, 3 * GIB]):
         trace = MadeTrace(8 * GIB)
-        for key, value in {"rank": rank, "host": "node", "device_count": 2}.items():
+        for key, value in {"rank": rank, "pid": 7 + rank, "device_count": 2}.items():
             trace.define(Kind.PROPERTY, key, str(value))
         trace.own_segment(BASE, size)
         trace.write(tmp_path / "job" / f"{rank}.vrt", status=3 * (rank == 1))

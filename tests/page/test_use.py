@@ -29,7 +29,7 @@ def test_a_clicked_block_shows_its_size_age_and_stack(show, split_trace):
     for words in ("1.00 GiB block", "1,073,741,824 bytes", "3.00 s; never freed"):
         expect(inspector).to_contain_text(words)
     expect(inspector.locator(".stack li")).to_have_text(
-        ["ops.py:7 linear", "glue.py:5 glue", "train.py:10 part1", "train.py:1 <module>"]
+        ["torch/ops.py:7 linear", "torch/glue.py:5 glue", "train.py:10 part1", "train.py:1 <module>"]
     )
 
 
@@ -67,7 +67,7 @@ def test_the_flame_graph_folds_searches_and_zooms(show, split_trace):
     page.get_by_label("Search frames").press_sequentially("GLUE")
     expect(page.locator("#flame .hint")).to_contain_text("0 frames found; unfold")
     page.get_by_label("Fold framework frames").click()
-    expect(page.locator(".flame .match")).to_have_text("glue glue.py:51.00 GiB")
+    expect(page.locator(".flame .match")).to_have_text("glue torch/glue.py:51.00 GiB")
 
     frames.filter(has_text="part2").click()
     assert box(frames.filter(has_text="part2"))[2] == whole

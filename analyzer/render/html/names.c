@@ -3,7 +3,6 @@
 #include "frameworks/frame_rules.h"
 #include "render/html/document.h"
 #include "render/source_line.h"
-#include "symbols/cxx_names.h"
 
 #define LONGEST_PATH 512
 
@@ -98,7 +97,7 @@ static void write_frames(const struct names *names, struct json *json)
     array_for_each (frame, &names->frames) {
         size_t length;
         const char *node = frame_autograd_node(frame, &length);
-        const struct short_name name = cxx_short_name(frame->function);
+        const struct site_text name = location_function(frame);
         bool is_placed = *frame->file || *frame->module || !*frame->function;
 
         json_string(json, NULL, is_placed && !node ? location_place(frame).text : "");

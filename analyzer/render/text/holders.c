@@ -2,7 +2,6 @@
 #include "render/source_line.h"
 #include "render/text/parts.h"
 #include "render/text/table.h"
-#include "symbols/cxx_names.h"
 #include "util/text.h"
 
 enum { SHOWN_FRAMES = 12 };
@@ -30,7 +29,7 @@ static void add_site_cells(struct table *table, struct sites *sites, const struc
              strcmp(site.location.function, location_place(&site.location).text) == 0)
         table_cell(table, "%s", source.text);
     else
-        table_cell(table, "%s", cxx_short_name(site.location.function).text);
+        table_cell(table, "%s", location_function(&site.location).text);
     if (holder->is_private_pool || detail)
         table_cell(table, "%s", holder->is_private_pool ? "private pool" : detail);
     else if (holder_is_engines_part(sites, holder))
