@@ -16,7 +16,11 @@ static void every_row_can_give_what_it_names(void **state)
     (void)state;
     for (const struct rule *rule = rules; rule->topics; rule++) {
         assert_int_equal(!!rule->body + !!rule->words.action + !!rule->framework_words, 1);
-        assert_true(rule->body ? rule->finding || rule->fix : !rule->finding && rule->fix);
+        /* The remedies of a message's format or program name their own kinds. */
+        const bool is_for_messages = rule->topics & (ABOUT_MESSAGE | ABOUT_USUAL_MESSAGE);
+
+        assert_true(rule->body ? rule->finding || rule->fix || is_for_messages
+                               : !rule->finding && rule->fix);
         assert_true(!rule->given || is_given_earlier(rule));
     }
 }
