@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from . import tensors
 from .keepers import Paths
 from .objects import bases_of, entries, is_a, name_of, own_dict, package_of
-from .tracer import Tracer
+from .tracer import REFERENCE, Tracer
 from .walk import Walk
 
 # A longer way to a module leads through the innards of another.
@@ -99,6 +99,12 @@ def _is_passing(root: object, is_users: bool) -> bool:
     return not is_users and (is_bare or is_graph)
 
 
+def _is_left_over(root: object, is_users: bool) -> bool:
+    """A layer that has outlived its model, as in a cycle, keeps the name that it had there."""
+    earlier = _known(root)
+    return not is_users and earlier is not None and bool(earlier.path)
+
+
 def _known(module: object) -> _Name | None:
     reference, name = _named.get(id(module), (None, None))
     return name if reference and reference() is module else None
@@ -118,18 +124,21 @@ def name_modules(tracer: Tracer, walk: Walk, roots: list[Any], users: set[int]) 
     unnamed = {index: tree[0][0] for index, tree in enumerate(trees) if not _lasting_name(tree)}
     places = Paths(tracer, walk, unnamed).places() if unnamed else ()
     variables = {
-        id(root): keeper.path for root, keeper in places if len(keeper.path) <= LONGEST_NAME
+        id(root): keeper.path
+        for root, keeper in places
+        if keeper.kind == REFERENCE and len(keeper.path) <= LONGEST_NAME
     }
     users = users.intersection(variables)
 
     done: set[int] = set()
     for tree in trees:
         root = tree[0][0]
-        if not _lasting_name(tree) and _is_passing(root, id(root) in users):
+        is_users = id(root) in users
+        if _is_left_over(root, is_users) or (
+            not _lasting_name(tree) and _is_passing(root, is_users)
+        ):
             continue
-        top = _lasting_name(tree) or _Name(
-            "", variables.get(id(root)) or _class_of(root), id(root) in users
-        )
+        top = _lasting_name(tree) or _Name("", variables.get(id(root)) or _class_of(root), is_users)
         for module, path in tree:
             name, earlier = top._replace(path=path), _known(module)
             # A model that is seen from a library's frame at one look may be from another's next.

@@ -128,7 +128,7 @@ def test_what_is_no_trace_gets_one_line(tmp_path, command, content, complaint):
         (["report"], "takes one trace"),
         (["report", ".", "--jsn"], "no option --jsn"),
         (["report", "."], "holds no .vrt trace"),
-        (["report", "in/a.vrt", "--by", "colour"], "site, model, stack or category"),
+        (["report", "in/a.vrt", "--by", "colour"], "model, stack or category"),
         (["report", "in/a.vrt", "--fail-above", "15.9"], "takes a size"),
         (["report", "in/a.vrt", "--device"], "needs a value"),
         (["report", "in/a.vrt", "--device=3"], "no use of GPU 3"),

@@ -6,7 +6,7 @@ import pytest
 from support import PROGRAMS
 
 CASES = """plain recomputed reentrant in_a_thread data_parallel failing_request many_operators
-retry_in_except many_ooms undisturbed counters in_a_function comprehension generated_code
+outliving_layer retry_in_except many_ooms undisturbed counters in_a_function comprehension generated_code
 hook_in_a_cycle short_comprehension pinned_now_and_then pinned_ahead kept_graphs workspace"""
 
 

@@ -41,6 +41,10 @@ def test_a_layer_names_its_results_and_its_gradients(cases, case):
         assert made[path, "[384, 96]"] == 2, "the weight's gradient"
 
 
+def test_a_layer_that_outlives_its_model_keeps_its_name(cases):
+    assert {row["module_path"] for row in allocations(cases["outliving_layer"][0])} >= set(UP)
+
+
 @pytest.mark.parametrize("case", TRAINED)
 def test_weights_gradients_and_state_have_their_parameter(cases, case):
     trace, addresses = cases[case]

@@ -86,6 +86,13 @@ def reentrant():
     return train(model, model)
 
 
+def outliving_layer():
+    gc.disable()
+    model = Model().cuda()
+    model.layers[2].mlp.itself = [model.layers[2].mlp]
+    model(torch.ones(8, 96, device="cuda")).sum().backward()
+
+
 def in_a_thread():
     results = []
     thread = threading.Thread(target=lambda: results.append(plain()))
