@@ -19,7 +19,8 @@ from pathlib import Path
 
 import notices
 
-GLIBC_LIBRARY = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*")
+# A manylinux tag lets a wheel count on these.
+SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|pthread|rt|gcc_s)\.so\.\d|ld-linux.*")
 # pip on x86-64 knows older tags, but on no other machine.
 OLDEST_GLIBC_MINOR = 17
 SOURCES = [
@@ -68,7 +69,7 @@ def _platform_tag(files: list[Path]) -> str:
     )
     needed = set(re.findall(r"Shared library: \[(.*)\]", listing))
     needed -= {path.name for path in binaries}
-    if foreign := sorted(name for name in needed if not GLIBC_LIBRARY.fullmatch(name)):
+    if foreign := sorted(name for name in needed if not SYSTEM_LIBRARY.fullmatch(name)):
         print(f"vramtrace: this wheel is for this system only: it needs {', '.join(foreign)}")
         return f"linux_{platform.machine()}"
     minors = [int(minor) for minor in re.findall(r"Name: GLIBC_2\.(\d+)", listing)]
