@@ -24,9 +24,9 @@ struct oom_figures {
     int64_t limit;        /* A memory fraction or pool limit, in bytes. */
     struct ledger ledger; /* Start from ledger_unknown(). */
 
-    bool is_refusal;      /* An engine would not start, and `limit` is the room that it found. */
-    bool lacks_budget;    /* For its whole share of the card, and not for its cache. */
-    int64_t withheld;     /* The rest of the card, beyond that share. */
+    bool is_refusal;   /* An engine would not start, and `limit` is the room that it found. */
+    bool lacks_budget; /* For its whole share of the card, and not for its cache. */
+    int64_t withheld;  /* The rest of the card, beyond that share. */
 };
 
 /* The driver needed memory for itself, as for a launch or a context, and does not say how much. */

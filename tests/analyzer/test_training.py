@@ -95,4 +95,4 @@ def test_mbart_is_attributed_to_its_lines_and_categories(record, torch_python):
     (chosen,) = run.json("explain", "--own", "transformers/models")["ooms"]
     assert any(site["file"].endswith("modeling_mbart.py") for site in chosen["allocated_by"])
     assert "modeling_mbart.py:" in run.text("report", "--by", "model")
-    assert "in _init_group" in run.text("report", "--by", "stack")
+    assert "in Adam._init_group" in run.text("report", "--by", "stack")
