@@ -29,7 +29,12 @@ def test_a_clicked_block_shows_its_size_age_and_stack(show, split_trace):
     for words in ("1.00 GiB block", "1,073,741,824 bytes", "3.00 s; never freed"):
         expect(inspector).to_contain_text(words)
     expect(inspector.locator(".stack li")).to_have_text(
-        ["torch/ops.py:7 linear", "torch/glue.py:5 glue", "train.py:10 part1", "train.py:1 <module>"]
+        [
+            "torch/ops.py:7 linear",
+            "torch/glue.py:5 glue",
+            "train.py:10 part1",
+            "train.py:1 <module>",
+        ]
     )
 
 

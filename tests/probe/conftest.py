@@ -6,8 +6,9 @@ import pytest
 from support import PROGRAMS
 
 CASES = """plain recomputed reentrant in_a_thread data_parallel failing_request many_operators
-outliving_layer retry_in_except many_ooms undisturbed counters in_a_function comprehension generated_code
-hook_in_a_cycle short_comprehension pinned_now_and_then pinned_ahead kept_graphs workspace"""
+outliving_layer retry_in_except many_ooms undisturbed counters in_a_function comprehension
+generated_code hook_in_a_cycle short_comprehension pinned_now_and_then pinned_ahead kept_graphs
+workspace"""
 
 
 @pytest.fixture(scope="session")

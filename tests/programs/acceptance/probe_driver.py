@@ -25,6 +25,7 @@ from cuda_calls import (
     pool_figure,
     resident_bytes,
 )
+
 from probe import serve
 
 GRAPH_RESERVED = 2

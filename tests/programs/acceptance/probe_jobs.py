@@ -5,8 +5,9 @@ from functools import partial
 
 import torch
 import torch.distributed as dist
-from probe import serve
 from torch.nn import functional
+
+from probe import serve
 
 GIB = 1 << 30
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 from cuda_calls import Library
-from probe import serve
 from torch.nn import functional
+
+from probe import serve
 
 COMPLEX_FLOAT = 4
 

@@ -9,8 +9,9 @@ import sys
 from functools import partial
 
 import torch
-from probe import serve
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from probe import serve
 
 # Batch, channels in and out, the input's sides, kernel, stride, groups.
 CONVOLUTIONS = {
