@@ -93,6 +93,7 @@ def training(model):
         model(prompts(), labels=prompts(), use_cache=True).loss.backward()
 
 
+torch.set_num_threads(1)  # OpenMP hangs in a forked child if the parent has used its threads.
 on_host = LlamaForCausalLM(CONFIG).half().eval()
 gc.freeze()
 pids = {}
