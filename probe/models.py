@@ -133,12 +133,10 @@ def name_modules(tracer: Tracer, walk: Walk, roots: list[Any], users: set[int]) 
     done: set[int] = set()
     for tree in trees:
         root = tree[0][0]
-        is_users = id(root) in users
-        if _is_left_over(root, is_users) or (
-            not _lasting_name(tree) and _is_passing(root, is_users)
-        ):
+        is_users, lasting = id(root) in users, _lasting_name(tree)
+        if _is_left_over(root, is_users) or (not lasting and _is_passing(root, is_users)):
             continue
-        top = _lasting_name(tree) or _Name("", variables.get(id(root)) or _class_of(root), is_users)
+        top = lasting or _Name("", variables.get(id(root)) or _class_of(root), is_users)
         for module, path in tree:
             name, earlier = top._replace(path=path), _known(module)
             # A model that is seen from a library's frame at one look may be from another's next.

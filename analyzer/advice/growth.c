@@ -22,6 +22,11 @@ static struct site_text amount_of(int64_t bytes, int64_t blocks)
     return amount;
 }
 
+static int64_t bytes_lost(const struct leak *leak)
+{
+    return leak->last_bytes - leak->first_bytes + leak->bytes_per_step;
+}
+
 static bool is_of_cache(const struct subject *subject)
 {
     return sites_facts(subject->sites, subject->leak->stack)->activity == ACTIVITY_CACHING;
@@ -45,15 +50,15 @@ static void add_leak(struct advice *advice, const struct subject *subject, char 
     const struct leak *leak = subject->leak;
     const char *unit = leak->is_afterwards ? "turn" : "step";
 
-    advice_add_finding(
-        advice, leak->last_bytes - leak->first_bytes + leak->bytes_per_step, leak->stack,
-        "%s: %s after %s %" PRId64 ", and %s after %s %" PRId64 "%s.%s%s", pattern,
-        amount_of(leak->first_bytes, leak->first_blocks).text, unit, leak->first_step,
-        amount_of(leak->last_bytes, leak->last_blocks).text, unit, leak->last_step,
-        leak->is_afterwards ? " of a loop after the last step" : "",
-        leak->is_estimated ? " The trace has a gap, so these steps and the rate are estimates."
+    advice_add_finding(advice, bytes_lost(leak), leak->stack,
+                       "%s: %s after %s %" PRId64 ", and %s after %s %" PRId64 "%s.%s%s", pattern,
+                       amount_of(leak->first_bytes, leak->first_blocks).text, unit,
+                       leak->first_step, amount_of(leak->last_bytes, leak->last_blocks).text, unit,
+                       leak->last_step, leak->is_afterwards ? " of a loop after the last step" : "",
+                       leak->is_estimated
+                           ? " The trace has a gap, so these steps and the rate are estimates."
                            : "",
-        doubt);
+                       doubt);
     free(pattern);
     if (has_keeper_to_mend(subject)) {
         char *remedy = keeper_remedy(subject->sites, leak->kept_by.items);
@@ -131,7 +136,7 @@ void private_pools(struct advice *advice, const struct subject *subject)
     if (leak->kind != LEAK_PRIVATE_POOLS)
         return;
     advice_add_finding(
-        advice, leak->last_bytes - leak->first_bytes + leak->bytes_per_step, leak->stack,
+        advice, bytes_lost(leak), leak->stack,
         "Each capture here leaves a private pool behind, which emptying the cache does "
         "not return: %s after step %" PRId64 ", and %s in %s pools after step %" PRId64 ".",
         SIZE_TEXT(leak->first_bytes), leak->first_step, SIZE_TEXT(leak->last_bytes),
@@ -150,7 +155,7 @@ void largest_leak(struct advice *advice, const struct subject *subject)
         return;
 
     const struct leak *largest = leaks->list.items;
-    int64_t bytes = largest->last_bytes - largest->first_bytes + largest->bytes_per_step;
+    int64_t bytes = bytes_lost(largest);
     const struct ledger *ledger = &subject->moment->ledger;
     /* A loop that fills a table grows too, and the table may have been freed since. */
     if (!subject_matters(subject, bytes) ||
